@@ -13,7 +13,6 @@ from oddhours.detectors.fits import load_arrays
 from oddhours.errors import BusyError
 from oddhours.events.identities import assign_people
 from oddhours.events.schema import TABLE as EVENTS
-from oddhours.features.facts import fact_table
 from oddhours.storage.store import Part, Store
 
 # While it is set, erased data may still lie on disk.
@@ -26,9 +25,6 @@ class Rewrite:
         self.events: Counter[int] = Counter()  # removed, by the file that they were read from
         self._old: list[Part] = []
         self._new: list[Part] = []
-        # The days from which refits are scheduled and up to which they are scored must stay, even with nothing in them.
-        counts = store.parts(fact_table("counts"))
-        self._anchors = counts[:1] + counts[-1:]
 
     def table(self, part: Part, change: Callable[[pa.Table], pa.Table]) -> None:
         """Pass each row group through `change`, which keeps the order and the types."""
@@ -51,8 +47,7 @@ class Rewrite:
                     first_day = min(first_day, pc.min(days).as_py())
         if changed:
             self._old.append(part)
-        if changed and (rows or part in self._anchors):
-            first_day = part.first_day if part in self._anchors else first_day
+        if changed and rows:
             self._new.append(self._store.seal(file, part.table, first_day, part.last_day, rows))
         else:
             file.unlink()

@@ -139,9 +139,11 @@ def _firsts_in_use(store: Store, first_day: date, held: set[str]) -> pa.Table:
         return pa.table({})
     with store.duckdb() as con:
         events = plain_events(Timeline(store, con).events(first_day))
+        # Somebody who now only fails to sign in is still somebody.
+        facets = FACETS | {"person": ("''", "true")}
         used = " UNION ALL ".join(
             f"SELECT DISTINCT * FROM (SELECT person, '{facet}' AS facet, {value} AS value FROM {events} WHERE {where})"
-            for facet, (value, where) in FACETS.items()
+            for facet, (value, where) in facets.items()
         )
         return con.sql(
             f"""SELECT person, {sql.literal(first_day)} AS day, facet, value, false AS novel

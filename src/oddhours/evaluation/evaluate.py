@@ -16,7 +16,6 @@ from oddhours.errors import NotFoundError, UsageError
 from oddhours.evaluation.detection import Detection, Scores, judged_from, measure
 from oddhours.evaluation.forest import forest_scores
 from oddhours.evaluation.labels import logged_sources, workspace_labels
-from oddhours.events.timeline import Timeline
 from oddhours.features.history import History
 from oddhours.progress import SILENT, Progress
 from oddhours.reports.masking import Masker
@@ -79,7 +78,7 @@ def evaluate(
     alerts = [(each.person, each.first_day) for each in list_alerts(store, detector) if each.status != "withdrawn"]
 
     with History(store) as history, progress.task("Evaluating", 2) as advance:
-        people = [person for person in Timeline(store, history.con).people() if half in (None, half_of(person))]
+        people = [person for person in history.people() if half in (None, half_of(person))]
         judge = partial(measure, labels=labels, sources=sources, people=people, weekly=weekly, allowance=allowance)
         since = since or judged_from(history.first_day, labels)
         has_alerts = newest_day(store, detector) is not None

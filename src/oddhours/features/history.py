@@ -43,8 +43,8 @@ class DailyCounts:
 
 
 def counted_span(store: Store) -> tuple[date, date] | None:
-    """The first and last day that have features."""
-    parts = store.parts(fact_table("counts"))
+    """The first and last day that have features, even if nobody is counted on them, or they were erased."""
+    parts = store.parts(fact_table("coverage"))
     return (parts[0].first_day, parts[-1].last_day) if parts else None
 
 
@@ -94,6 +94,15 @@ class History:
         if person is None or "person" not in FACTS[name]:
             return rows
         return f"(FROM {rows} WHERE person = {sql.literal(person)})"
+
+    def people(self, since: date | None = None, until: date | None = None) -> list[str]:
+        """Everybody who is counted on one of these days."""
+        found = self.con.sql(f"SELECT DISTINCT person FROM {self.fact('counts', since, until)}").fetchall()
+        return sorted(person for (person,) in found)
+
+    def counted(self, events: str, since: date | None = None, until: date | None = None) -> str:
+        """These events of these days, without those of names that are nobody's (`steps.strangers`)."""
+        return f"(FROM {events} SEMI JOIN {self.fact('counts', since, until)} USING (person, day))"
 
     def verdicts(self, detector: str) -> list[Row]:
         """The verdicts on a detector's alerts that bear on the last day, which are those dated before it."""

@@ -32,6 +32,7 @@ Step = Callable[[Stretch], str]
 BY_PERSON = (steps.logged, steps.named, steps.hours, steps.used, steps.firsts, steps.visits)
 ACROSS_PEOPLE = (steps.coverage, steps.domains, rhythm, steps.machines, steps.sites)
 BY_PERSON_AGAIN = (steps.counts, steps.early)
+_COUNTED = [step.__name__ for step in BY_PERSON_AGAIN]
 
 
 class _Task(NamedTuple):
@@ -86,7 +87,10 @@ def _work_out(stretch: Stretch, replace_from: date, workers: Workers) -> None:
     stretch.load_staff()
     _by_person(stretch, workers, BY_PERSON, ())
     _run(stretch, ACROSS_PEOPLE)
-    _by_person(stretch, workers, BY_PERSON_AGAIN, [name for name in FACTS if name not in ("counts", "early")])
+    _by_person(stretch, workers, BY_PERSON_AGAIN, [name for name in FACTS if name not in _COUNTED])
+    _run(stretch, [steps.strangers])
+    for name in _COUNTED:
+        con.execute(f"DELETE FROM {name} AS c USING strangers AS s WHERE c.person = s.person AND c.day = s.day")
     revision = Revision(store)
     for name in FACTS:
         revision.replace_days(con, fact_table(name), replace_from, name)

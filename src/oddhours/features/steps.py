@@ -14,9 +14,11 @@ from oddhours.storage.sql import identifier, literal, literals
 OWNERSHIP_DAYS = 91
 # At first everything is new. A first counts as one only this long after the person's first of its facet.
 SETTLING_DAYS = 7
+# A refused attempt to get in. Anybody can make one under any name, so it does not show that the name is somebody's.
+_REFUSED = "NOT done AND (kind = 'logon' OR (outcome = 'failure' AND kind IN ('web', 'other')))"
 # What a person can use for the first time: its value in an event, and the events that count.
 FACETS = {
-    "person": ("''", "true"),
+    "person": ("''", f"NOT ({_REFUSED})"),
     "machine": ("host", f"deliberate AND kind IN ({literals(ON_MACHINE)})"),
     "country": ("country", "done AND kind = 'logon'"),
     "network": ("network", "done AND kind = 'logon'"),
@@ -118,8 +120,8 @@ def firsts(stretch: Stretch) -> str:
                   SELECT person, facet, day FROM {stretch.earlier("firsts")} WHERE NOT novel)
             GROUP BY ALL
         )
-        SELECT new.*, new.day >= began.day + {SETTLING_DAYS} AS novel
-        FROM new JOIN began ON began.person = new.person
+        SELECT new.*, coalesce(new.day >= began.day + {SETTLING_DAYS}, false) AS novel
+        FROM new LEFT JOIN began ON began.person = new.person
             AND began.facet = CASE new.facet WHEN 'action' THEN 'person' ELSE new.facet END"""
 
 
@@ -165,6 +167,15 @@ def early(stretch: Stretch) -> str:
         return f"FROM {stretch.earlier('early', 0)}"
     before = "(1 << hour::INTEGER) < first_quiet"
     return _counted(stretch, f"(SELECT plain.* FROM plain JOIN {cuts} USING (day) WHERE {before})")
+
+
+def strangers(stretch: Stretch) -> str:
+    """The days of names that have so far only been refused, and that the directory lacks. They are guesses."""
+    return f"""
+        SELECT person, day FROM counts AS c
+        ANTI JOIN (FROM (FROM firsts UNION ALL FROM {stretch.earlier("firsts")}) WHERE facet = 'person') AS began
+            ON began.person = c.person AND began.day <= c.day
+        ANTI JOIN staff ON staff.person = c.person AND c.day BETWEEN since AND until"""
 
 
 def _counted(stretch: Stretch, plain: str) -> str:

@@ -58,7 +58,7 @@ class Stream:
 
 
 def read_stream(history: History, since: date | None, people: list[str] | None = None) -> Stream:
-    events = history.events(since, person=people[0] if people and len(people) == 1 else None)
+    events = history.counted(history.events(since, person=people[0] if people and len(people) == 1 else None), since)
     chosen = f"person IN ({literals(people)})" if people else "true"
     query = f"""
         SELECT person, day - DATE '1970-01-01' AS day, epoch(local::TIME)::INTEGER % 86400 AS second,

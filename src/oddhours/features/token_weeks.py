@@ -56,7 +56,7 @@ class TokenWeeks:
 def _tokenised(history: History, tokeniser: Tokeniser, since: date, until: date, person: str | None = None) -> str:
     read = history.marked if tokeniser.vocabulary == "comprehensive" else history.events
     return f"""(SELECT person, local, kind, digest, enum_code(({tokeniser.sql()})::ENUM ({literals(TOKENS)})) AS token
-                FROM {read(since, until, person)})"""
+                FROM {history.counted(read(since, until, person), since, until)})"""
 
 
 def token_weeks(
@@ -66,8 +66,7 @@ def token_weeks(
     weeks = max(((history.until - monday).days + 1) // 7, 0)
     until = monday + weeks * WEEK - timedelta(1)
     if people is None:
-        found = history.con.sql(f"SELECT DISTINCT person FROM {history.events(monday, until)}").fetchall()
-        people = sorted(person for (person,) in found)
+        people = history.people(monday, until)
     numbered = pa.table({"person": pa.array(people, pa.string()), "number": np.arange(len(people), dtype=np.int32)})
     history.con.register("token_people", numbered)
     events = _tokenised(history, tokeniser, monday, until, people[0] if len(people) == 1 else None)

@@ -44,7 +44,7 @@ class Cohort:
 
 
 def read_cohort(history: History, answers: Path, release: str | None, sample: int | None, seed: int) -> Cohort:
-    everybody = sorted(row[0] for row in history.con.sql(f"SELECT DISTINCT person FROM {history.events()}").fetchall())
+    everybody = history.people()
     if not everybody:
         raise TooLittleDataError("No events were found. Give the folder that holds CERT's CSV files.")
     labels = read_labels(answers, everybody, release=release)
