@@ -1,13 +1,12 @@
-from datetime import date
-
 import pytest
 from support.routine import act, day, routine, scored
 
 from oddhours.alerts import records, verdicts
 from oddhours.alerts.update import update_alerts
 from oddhours.detectors import load
-from oddhours.detectors.learning import HIGHEST, LOWEST, Lesson, learnt_weights
+from oddhours.detectors.learning import HIGHEST, LOWEST, learnt_weights
 from oddhours.detectors.scoring import Scorer
+from oddhours.features.verdicts import Verdict
 from oddhours.settings import parse_settings
 from oddhours.storage.store import Store
 
@@ -17,8 +16,10 @@ def without_flow(monkeypatch):
     monkeypatch.setattr("oddhours.detectors.flow.detector.FEWEST_EVENTS", 10**9)
 
 
-def lesson(person, confirmed, replaced=date.max, **shares):
-    return Lesson(person, confirmed, day(10), replaced, day(5), day(6), shares)
+def lesson(person, confirmed, replaced=None, **shares):
+    return Verdict(
+        1, "A-1", person, "confirmed" if confirmed else "benign", day(10), day(5), day(6), {}, shares, replaced
+    )
 
 
 def test_a_verdict_teaches_from_the_next_day_until_it_is_replaced():

@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from oddhours.alerts.records import Verdict
 from oddhours.detectors.fits import contributions_table
+from oddhours.features.verdicts import Verdict
 from oddhours.settings.alerts import AlertSettings
 from oddhours.storage import sql
 from oddhours.storage.store import Store

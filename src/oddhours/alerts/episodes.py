@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
-from oddhours.alerts.records import Alert, OddDay, Verdict
+from oddhours.alerts.records import Alert, OddDay
+from oddhours.features.verdicts import Verdict
 
 GAP_DAYS = 7
 # A corrected time zone can move an episode by a day. It is still the same alert.

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, fields
 from datetime import date, timedelta
 
 from oddhours.alerts.leaving import staff_periods
-from oddhours.alerts.records import Verdict
 from oddhours.detectors.fits import contributions_table
 from oddhours.events.directory import staff_facts
 from oddhours.features.behaviours import BY_NAME, FILES
 from oddhours.features.history import History
 from oddhours.features.marks import plain_events
+from oddhours.features.verdicts import Verdict
 from oddhours.storage import sql
 from oddhours.storage.store import Store
 

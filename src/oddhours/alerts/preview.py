@@ -9,6 +9,7 @@ from oddhours.alerts.episodes import Episode, group_days, match_alerts
 from oddhours.alerts.exceptions import Rule
 from oddhours.alerts.threshold import work_out_thresholds
 from oddhours.alerts.update import Draft, draft_days, stored_limits
+from oddhours.features.verdicts import list_verdicts
 from oddhours.settings import parse_settings
 from oddhours.storage.store import Store
 
@@ -40,7 +41,7 @@ def preview_rule(store: Store, rule: Rule, detector: str | None = None) -> Previ
 
 def _compare(store: Store, detector: str, draft: Draft, thresholds: dict[date, float]) -> Preview:
     verdicts, alerts = defaultdict(list), defaultdict(list)
-    for verdict in records.list_verdicts(store, detector):
+    for verdict in list_verdicts(store, detector):
         verdicts[verdict.person].append(verdict)
     for alert in records.list_alerts(store, detector):
         alerts[alert.person].append(alert)

@@ -7,7 +7,8 @@ from sqlite3 import Connection as Database
 
 from oddhours.alerts.audit import now
 from oddhours.alerts.episodes import Episode, group_days, match_alerts
-from oddhours.alerts.records import Alert, OddDay, list_alerts, list_odd_days, list_verdicts
+from oddhours.alerts.records import Alert, OddDay, list_alerts, list_odd_days
+from oddhours.features.verdicts import list_verdicts
 from oddhours.storage.store import Store
 
 

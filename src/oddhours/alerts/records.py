@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, get_args
 
 from oddhours.detectors import DEFAULT, NAMES
 from oddhours.errors import NotFoundError
+from oddhours.features.verdicts import Decision as Decision
 from oddhours.storage.store import Store
 
-Decision = Literal["confirmed", "benign", "inconclusive"]
 Status = Literal["open", "confirmed", "benign", "inconclusive", "withdrawn"]
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -60,21 +60,6 @@ class Alert:
     raised: datetime
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A decision that counts from the day after `day`, on the alert as it stood from `first_day` to `last_day`."""
-
-    number: int
-    alert: str
-    person: str
-    verdict: Decision
-    day: date
-    first_day: date
-    last_day: date
-    levels: dict[str, float]
-    replaced: date | None = None  # the day of the alert's next verdict
-
-
 def find_alert(store: Store, name: str) -> Alert:
     """The alert that is called `A-17`, or `a17`, or `17`."""
     typed = ALERT_ID.fullmatch(name.strip())
@@ -92,30 +77,6 @@ def list_alerts(store: Store, detector: str, person: str | None = None) -> list[
 
 def select_alerts(store: Store, clauses: str, values: Sequence[object]) -> list[Alert]:
     return [_alert(row) for row in store.query(f"SELECT * FROM alert_states WHERE {clauses}", values)]
-
-
-def list_verdicts(store: Store, detector: str, person: str | None = None) -> list[Verdict]:
-    """The verdicts that were not undone, in the order of their days."""
-    rows = store.query(
-        "SELECT v.*, person, lead(day) OVER (PARTITION BY alert ORDER BY v.id) AS replaced "
-        "FROM verdicts AS v JOIN alerts AS a ON a.id = v.alert "
-        "WHERE detector = ? AND person = coalesce(?, person) ORDER BY day, v.id",
-        (detector, person),
-    )
-    return [
-        Verdict(
-            row["id"],
-            row["alert"],
-            row["person"],
-            row["verdict"],
-            date.fromisoformat(row["day"]),
-            date.fromisoformat(row["first_day"]),
-            date.fromisoformat(row["last_day"]),
-            json.loads(row["levels"]),
-            _day(row["replaced"]),
-        )
-        for row in rows
-    ]
 
 
 def list_odd_days(

@@ -8,8 +8,9 @@ from datetime import date, timedelta
 from oddhours.alerts import leaving
 from oddhours.alerts.clearing import MEMORY_DAYS, Clearing, read_contributions
 from oddhours.alerts.exceptions import Excuses, stored_excuses
-from oddhours.alerts.records import OddDay, Share, Verdict, list_odd_days, list_verdicts
+from oddhours.alerts.records import OddDay, Share, list_odd_days
 from oddhours.detectors.fits import scores_table
+from oddhours.features.verdicts import Verdict, list_verdicts
 from oddhours.storage import sql
 from oddhours.storage.store import Store
 

@@ -16,6 +16,7 @@ from oddhours.alerts.exceptions import Excuses, Rule, stored_excuses, stored_rul
 from oddhours.alerts.publishing import publish_days
 from oddhours.alerts.risk import find_odd_days
 from oddhours.alerts.threshold import Limits, work_out_thresholds
+from oddhours.features.verdicts import list_verdicts
 from oddhours.storage.store import Store
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def draft_days(
     if not levels or limits is None:
         return Draft(since, {}, person, thresholds, None if rules is None else {})
     first, last = min(levels), max(levels)
-    verdicts = records.list_verdicts(store, detector, person)
+    verdicts = list_verdicts(store, detector, person)
     new = None if rules is None else work_out_excuses(store, detector, rules, verdicts, first, last)
     kept_until = last if new is None or on_top else first - timedelta(1)
     excuses = stored_excuses(store, detector, first - timedelta(MEMORY_DAYS), kept_until, person)

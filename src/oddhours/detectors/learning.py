@@ -1,8 +1,6 @@
 """What analysts' verdicts teach: how much each behaviour counts here, and which days were malicious."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -12,6 +10,7 @@ from oddhours.detectors import DEFAULT
 from oddhours.detectors.fits import scores_table
 from oddhours.detectors.interface import SCORES
 from oddhours.features.history import History
+from oddhours.features.verdicts import Verdict
 
 # However many verdicts there are, a behaviour's weight stays within these. An alert that is half again as strong as
 # the threshold is therefore raised whatever was called benign.
@@ -23,35 +22,12 @@ HALFWAY_VOTES = 1.0
 HALF_LIFE = 365  # days
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """A confirmed or benign verdict, on an alert as it stood then. It teaches from the day after `day`."""
-
-    person: str
-    confirmed: bool
-    day: date
-    replaced: date  # the day of the alert's next verdict
-    first_day: date
-    last_day: date
-    shares: dict[str, float]  # of the alert's score, by behaviour; they add up to one
-
-    def holds_on(self, day: date) -> bool:
-        return self.day < day <= self.replaced
+def read_lessons(history: History) -> list[Verdict]:
+    """The verdicts that teach something."""
+    return [each for each in history.verdicts(DEFAULT) if each.verdict != "inconclusive"]
 
 
-def read_lessons(history: History) -> list[Lesson]:
-    lessons = []
-    for row in history.verdicts(DEFAULT):
-        if row["verdict"] != "inconclusive":
-            values = {behaviour: value for behaviour, value, _ in json.loads(row["shares"]) if value > 0}
-            shares = {behaviour: value / sum(values.values()) for behaviour, value in values.items()}
-            days = (row[name] or str(date.max) for name in ("day", "replaced", "first_day", "last_day"))
-            day, replaced, first, last = map(date.fromisoformat, days)
-            lessons.append(Lesson(row["person"], row["verdict"] == "confirmed", day, replaced, first, last, shares))
-    return lessons
-
-
-def learnt_weights(lessons: Sequence[Lesson], day: date) -> dict[str, float]:
+def learnt_weights(lessons: Sequence[Verdict], day: date) -> dict[str, float]:
     """What each behaviour is multiplied by on this day; 1 if it is not named.
 
     An alert votes for or against its behaviours, by their shares of its score. A person has one vote each way on a
@@ -63,7 +39,7 @@ def learnt_weights(lessons: Sequence[Lesson], day: date) -> dict[str, float]:
             worth = 0.5 ** ((day - lesson.day).days / HALF_LIFE) * (CONFIRMED_VOTES if lesson.confirmed else 1)
             for behaviour, share in lesson.shares.items():
                 cast, voter = votes.setdefault(behaviour, {}), (lesson.person, lesson.confirmed)
-                cast[voter] = max(cast.get(voter, 0.0), worth * share)
+                cast[voter] = max(cast.get(voter, 0.0), worth * share / sum(lesson.shares.values()))
     weights = {}
     for behaviour, cast in votes.items():
         lean = sum(vote if confirmed else -vote for (_, confirmed), vote in cast.items())
@@ -72,7 +48,7 @@ def learnt_weights(lessons: Sequence[Lesson], day: date) -> dict[str, float]:
     return weights
 
 
-def scores_during(history: History, detector: str, lessons: Sequence[Lesson]) -> list[pa.Table]:
+def scores_during(history: History, detector: str, lessons: Sequence[Verdict]) -> list[pa.Table]:
     """For each lesson, the detector's stored scores for its person and days."""
     if not lessons:
         return []

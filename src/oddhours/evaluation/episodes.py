@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-GAP_DAYS = 7
-"""Odd days at most this far apart are one episode."""
+from oddhours.alerts.episodes import GAP_DAYS
 
 
 @dataclass(frozen=True)

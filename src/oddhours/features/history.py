@@ -5,7 +5,6 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
-from sqlite3 import Row
 from typing import Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from oddhours.features.behaviours import BY_NAME, NAMES
 from oddhours.features.facts import FACTS, fact_table, stored_fact
 from oddhours.features.marks import marked_events, plain_events
 from oddhours.features.sizing import sized_spans
+from oddhours.features.verdicts import Verdict, list_verdicts
 from oddhours.features.visibility import visible_behaviours
 from oddhours.storage import sql
 from oddhours.storage.store import Store
@@ -104,13 +104,9 @@ class History:
         """These events of these days, without those of names that are nobody's (`steps.strangers`)."""
         return f"(FROM {events} SEMI JOIN {self.fact('counts', since, until)} USING (person, day))"
 
-    def verdicts(self, detector: str) -> list[Row]:
+    def verdicts(self, detector: str) -> list[Verdict]:
         """The verdicts on a detector's alerts that bear on the last day, which are those dated before it."""
-        return self._store.query(
-            "SELECT v.*, person, lead(day) OVER (PARTITION BY alert ORDER BY v.id) AS replaced "
-            "FROM verdicts AS v JOIN alerts AS a ON a.id = v.alert WHERE detector = ? AND day < ? ORDER BY day, v.id",
-            (detector, self.until.isoformat()),
-        )
+        return list_verdicts(self._store, detector, before=self.until)
 
     def stored(self, table: str, since: date, schema: pa.Schema, people: Collection[str] = ()) -> pa.Table:
         """These columns of another dated table, such as a detector's scores, for these people or else for all."""
