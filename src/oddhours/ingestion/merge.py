@@ -5,12 +5,13 @@ twin is new only if the store holds fewer than n.
 """
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from oddhours.events.schema import STORED, TABLE
-from oddhours.ingestion.parts import day_runs, scan_files, write_part
+from oddhours.ingestion.parts import MOST_ROWS, day_runs, scan_files, write_part
 from oddhours.ingestion.reading import Reading
 from oddhours.storage import sql
 from oddhours.storage.store import Part, Store
@@ -51,7 +52,7 @@ class Merge:
         for part in (parts[name] for name in sorted({Path(row[0]).name for row in found})):
             self.old.append(part)
             kept = f"SELECT * FROM {self.store.scan([part])} ANTI JOIN {listed} ORDER BY time, file, line"
-            self._write(kept, part.first_day)
+            self._write({part.first_day: kept})
 
     def with_earlier_twins(self, readings: list[Reading], staged: dict[int, list[Path]]) -> list[Reading]:
         """Grown files whose new part may hold twins of records in their old part. Only the whole can count those."""
@@ -78,7 +79,7 @@ class Merge:
         days = self.con.execute(f"SELECT time::DATE, count(*) FROM {rows} GROUP BY 1 ORDER BY 1").fetchall()
         # A day's margin, since an overlapping file may have been read in another zone.
         stored = self.stored(days[0][0] - timedelta(1), days[-1][0] + timedelta(1))
-        self.con.execute(f"CREATE OR REPLACE TEMP TABLE surplus AS {_surplus(rows, stored)}")
+        self.con.execute(f"CREATE OR REPLACE TABLE surplus AS {_surplus(rows, stored)}")
         for file, line in self.halves:
             half = f'SELECT "row", file FROM {rows} WHERE file = {file} AND line = {line}'
             self.con.execute(f"INSERT INTO surplus {half} EXCEPT SELECT * FROM surplus")
@@ -93,10 +94,14 @@ class Merge:
             f"{sql.identifier(name) if name in given else 'NULL'}::{kind} AS {sql.identifier(name)}"
             for name, kind in STORED.items()
         )
-        for first, last in day_runs(days):
-            ordered = f'SELECT {columns} FROM (FROM ({fresh}) WHERE {_within(first, last)} ORDER BY time, "row")'
-            if part := self._write(ordered, first):
-                self._changes(self.con.execute(f"SELECT min(time) FROM {self.store.scan([part])}").fetchall()[0][0])
+        ordered = {
+            first: f'SELECT {columns} FROM (FROM ({fresh}) WHERE {_within(first, last)} ORDER BY time, "row")'
+            for first, last in day_runs(days)
+        }
+        # A day that is larger than a file should be needs all of the memory for its sort.
+        threads = sql.threads(self.store.memory) if max(count for _, count in days) <= MOST_ROWS else 1
+        if parts := self._write(ordered, threads):
+            self._changes(self.con.execute(f"SELECT min(time) FROM {self.store.scan(parts[:1])}").fetchall()[0][0])
 
     def abandon(self) -> None:
         """Delete what was written, which on a full disk is what makes room again."""
@@ -113,12 +118,19 @@ class Merge:
             return _NO_EVENTS
         return f"(SELECT * FROM {self.store.scan(parts)} WHERE {_within(since, until)})"
 
-    def _write(self, query: str, day: date) -> Part | None:
-        file = self.store.new_file(TABLE, day)
-        self._written.append(file)
-        if part := write_part(self.store, self.con, query, file):
-            self.new.append(part)
-        return part
+    def _write(self, queries: dict[date, str], threads: int = 1) -> list[Part]:
+        """A file for each query that has rows, named by its first day."""
+
+        def write(query: str, file: Path) -> Part | None:
+            with self.con.cursor() as con:
+                return write_part(self.store, con, query, file)
+
+        files = [self.store.new_file(TABLE, day) for day in queries]
+        self._written += files
+        with ThreadPoolExecutor(threads) as pool:
+            parts = [part for part in pool.map(write, queries.values(), files) if part]
+        self.new += parts
+        return parts
 
     def _changes(self, moment: datetime) -> None:
         self.earliest = min(moment, self.earliest or moment)

@@ -6,17 +6,20 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from oddhours.events.schema import TABLE
+import pyarrow.parquet as pq
+
+from oddhours.events.schema import STORED, TABLE
 from oddhours.storage import sql
 from oddhours.storage.store import Part, Store
 
-# Unless one day has more.
-MOST_ROWS = 1_500_000
+# Unless one day has more. Each thread can sort so many within its share of the memory.
+MOST_ROWS = 500_000
 # Small enough that a query for one day reads little else.
 ROW_GROUP = 2**16
 # Each run leaves a file in each month that it touches. So many with fewer rows than this are joined into one.
 SMALL_ROWS = 250_000
 MOST_SMALL = 7
+_REPEATING = [name for name in STORED if name not in ("time", "digest", "line")]
 
 
 def day_runs(rows_by_day: Iterable[tuple[date, int]]) -> Iterator[tuple[date, date]]:
@@ -35,8 +38,13 @@ def day_runs(rows_by_day: Iterable[tuple[date, int]]) -> Iterator[tuple[date, da
 
 def write_part(store: Store, con: sql.Connection, query: str, file: Path) -> Part | None:
     """None, and no file, if the query has no rows."""
-    options = f"FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {ROW_GROUP}"
-    con.execute(f"COPY ({query}) TO {sql.literal(file)} ({options})")
+    rows = con.sql(query).to_arrow_reader(ROW_GROUP)
+    # Arrow's writer takes half the time of DuckDB's.
+    with pq.ParquetWriter(
+        file, rows.schema, compression="zstd", compression_level=1, use_dictionary=_REPEATING
+    ) as writer:
+        for batch in rows:
+            writer.write_batch(batch)
     summary = f"SELECT min(time)::DATE, max(time)::DATE, count(*) FROM {scan_files([file])}"
     ((first, last, count),) = con.execute(summary).fetchall()
     if not count:

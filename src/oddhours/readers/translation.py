@@ -1,5 +1,6 @@
 """Runs a reader's query over a batch of records, and works out each record's digest."""
 
+import binascii
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -54,9 +55,7 @@ class Translator:
         records = records.append_column("record", pa.array(np.arange(count)))
         reasons = np.full(count, NOT_UNDERSTOOD, object)
         if isinstance(reader, TableReader | LineReader):
-            digests = _numbers(
-                _run(self._con, records, f"SELECT unhex(md5({_content(reader, records)})) FROM batch")[0]
-            )
+            digests = _numbers(_run(self._con, records, f"SELECT md5({_content(reader, records)}) FROM batch")[0])
             events = self._events(reader, records)
         else:
             events, digests = self._json_events(plan, records, reasons)
@@ -84,7 +83,7 @@ class Translator:
             pointer = sql.literal(f"/{plan.json_key}")
             inner = f"coalesce(try(json_extract_string(text, {pointer})), text)"
             records = _shallow(_run(self._con, records, f"SELECT record, {inner} AS text FROM batch"), reasons)
-        digest = "CASE WHEN starts_with(text, '{') THEN unhex(md5(try(json_normalize(text))::VARCHAR)) END"
+        digest = "CASE WHEN starts_with(text, '{') THEN md5(try(json_normalize(text))::VARCHAR) END"
         # Neither query keeps two cores busy. So they run together, and again in turn if some record was no JSON.
         events = None
         with self._con.cursor() as second, ThreadPoolExecutor(1) as pool:
@@ -175,5 +174,5 @@ def _numbers(hashes: pa.ChunkedArray) -> np.ndarray:
     """The first eight bytes of each MD5, big-endian. DuckDB's own hashes and byte orders change between versions."""
     if not len(hashes):
         return np.zeros(0, np.uint64)
-    data = hashes.combine_chunks().buffers()[2]
-    return np.frombuffer(data, ">u8", 2 * len(hashes))[::2].astype(np.uint64)
+    digits = hashes.combine_chunks().buffers()[2][: 32 * len(hashes)]
+    return np.frombuffer(binascii.unhexlify(digits), ">u8")[::2].astype(np.uint64)

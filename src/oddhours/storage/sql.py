@@ -14,6 +14,10 @@ MEMORY_LIMIT = 3 * 10**9
 THREAD_BYTES = 160 * 10**6
 
 
+def threads(memory: int) -> int:
+    return max(min(os.cpu_count() or 1, memory // 3 // THREAD_BYTES), 1)
+
+
 def connect(spill: Path, memory: int = MEMORY_LIMIT) -> Connection:
     """An in-memory database that never downloads, works in UTC, and spills into `spill`."""
     con = duckdb.connect(
@@ -22,7 +26,7 @@ def connect(spill: Path, memory: int = MEMORY_LIMIT) -> Connection:
             "autoload_known_extensions": False,
             "temp_directory": str(spill),
             "memory_limit": f"{memory // 3}B",
-            "threads": max(min(os.cpu_count() or 1, memory // 3 // THREAD_BYTES), 1),
+            "threads": threads(memory),
             # Otherwise a Python variable could stand in for a table that is missing.
             "python_enable_replacements": False,
         }

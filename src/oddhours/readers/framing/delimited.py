@@ -19,7 +19,7 @@ import pyarrow.csv
 from oddhours.errors import InputError
 from oddhours.readers.framing.content import as_utf8
 from oddhours.readers.framing.frames import CUT_OFF, Cursor, Frame
-from oddhours.readers.framing.lines import blocks, pass_overlong, positions
+from oddhours.readers.framing.lines import blocks, count_lines, pass_overlong
 from oddhours.readers.interface import MAX_RECORD_BYTES, column_key
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES))
@@ -97,7 +97,7 @@ def _read_sound(data: bytes, first_line: int, layout: Layout) -> pa.Table | None
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != len(positions(np.frombuffer(data, np.uint8), lambda piece: piece == ord("\n"))):
+    if len(table) != count_lines(data):
         return None
     if quoted and any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns):
         return None

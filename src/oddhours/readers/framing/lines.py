@@ -13,6 +13,9 @@ from oddhours.readers.framing.content import as_utf8
 from oddhours.readers.framing.frames import TOO_LONG, Cursor, Frame
 from oddhours.readers.interface import MAX_RECORD_BYTES
 
+# Pieces that fit the processor's cache make a search several times faster.
+_PIECE = 2**18
+
 
 @dataclass(frozen=True)
 class Block:
@@ -68,10 +71,14 @@ def line_frames(stream: IO[bytes], cursor: Cursor) -> Iterator[Frame]:
 
 
 def positions(data: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Where the test holds. Pieces that fit the processor's cache make this several times faster."""
-    size = 2**16
-    found = [np.flatnonzero(test(data[start : start + size])) + start for start in range(0, len(data), size)]
+    """Where the test holds."""
+    found = [np.flatnonzero(test(data[start : start + _PIECE])) + start for start in range(0, len(data), _PIECE)]
     return np.concatenate(found) if found else np.zeros(0, np.int64)
+
+
+def count_lines(data: bytes) -> int:
+    values = np.frombuffer(data, np.uint8)
+    return sum(np.count_nonzero(values[start : start + _PIECE] == ord("\n")) for start in range(0, len(data), _PIECE))
 
 
 def _split(data: bytes) -> pa.Array:
