@@ -25,3 +25,12 @@ def test_a_working_day_across_midnight_is_counted_whole_when_it_ends(store):
 def test_where_midnight_is_quiet_a_night_belongs_to_its_date(store):
     add(store, EVENTS + act(16, "01:00", "p0", "usb_connect"))
     assert usb_by_day(store, 15) == [5, 1, 0]
+
+
+def test_what_ran_overnight_is_read_once_and_not_past_the_cut_off(store):
+    add(store, [each | {"time": each["time"] + timedelta(hours=9)} for each in EVENTS])
+    with History(store) as history:
+        assert "usb" in history.up_to(day(16)).overnight("p0", day(16))
+        history.con = None
+        assert "usb" not in history.overnight("p0", day(17))
+        assert history.up_to(day(15)).overnight("p0", day(16)) == history.overnight("p1", day(40)) == set()

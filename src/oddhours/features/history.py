@@ -4,7 +4,7 @@ import copy
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 import numpy as np
@@ -58,6 +58,7 @@ class History:
         self.until = last_day if until is None else until
         self._horizon = self.until
         self._visible: dict[date, np.ndarray] = {}
+        self._early: dict[tuple[str, date], dict[date, set[str]]] = {}
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
@@ -147,6 +148,18 @@ class History:
             rows = self.con.sql(f"SELECT day, source, kind, fields FROM {coverage} ORDER BY day").fetchall()
             self._visible.update(visible_behaviours(rows))
         return self._visible[day] if day <= self.until and day in self._visible else np.zeros(len(NAMES), bool)
+
+    def overnight(self, person: str, day: date) -> set[str]:
+        """The behaviours whose count on that day may reach back into the day before."""
+        month = day.replace(day=1)
+        if (person, month) not in self._early:
+            # Every reason asks. A month is one file, which most organisations lack, and is read once for all views.
+            last = (month + timedelta(31)).replace(day=1) - timedelta(1)
+            rows = self._store.relation(fact_table("early"), month, last)
+            query = f"FROM {rows} WHERE person = {sql.literal(person)}"
+            own = self.con.sql(query).to_arrow_table().to_pylist() if rows else []
+            self._early[person, month] = {row["day"]: {name for name in NAMES if row[name]} for row in own}
+        return self._early[person, month].get(day, set()) if day <= self.until else set()
 
     def counts(self, since: date | None = None, until: date | None = None, person: str | None = None) -> DailyCounts:
         rows = self.con.sql(f"FROM {self.fact('counts', since, until, person)} ORDER BY day, person").to_arrow_table()

@@ -6,7 +6,6 @@ import numpy as np
 
 from oddhours.features.behaviours import BEHAVIOURS, NAMES
 from oddhours.features.history import DailyCounts, History
-from oddhours.storage.sql import identifier
 
 _ADDS_UP = np.array([not each.measure.startswith("max") for each in BEHAVIOURS])
 
@@ -38,9 +37,3 @@ def working_day_counts(history: History, since: date) -> DailyCounts:
         values[today] = np.maximum(values[today], (begun + early) * (early > 0))
     kept = counts.days >= np.datetime64(since)
     return DailyCounts(counts.people[kept], counts.days[kept], values[kept])
-
-
-def ran_overnight(history: History, person: str, day: date, behaviour: str) -> bool:
-    """Whether the day's count may reach back into the day before."""
-    rows = history.fact("early", day, day, person)
-    return bool(history.con.sql(f"SELECT 1 FROM {rows} WHERE {identifier(behaviour)} > 0").fetchall())

@@ -10,7 +10,6 @@ from scipy import special
 from oddhours.detectors.interface import Reason
 from oddhours.features.behaviours import BY_NAME, Behaviour
 from oddhours.features.history import Evidence, History
-from oddhours.features.working_days import ran_overnight
 from oddhours.storage.sql import identifier
 
 MOST_EXAMPLES = 3
@@ -43,7 +42,7 @@ def reason(history: History, person: str, row: Mapping[str, Any], peers: PeerHab
         clauses.append(f"{row['odd_days']} such days since {row['since']}")
     if row["act"]:
         clauses.append("this act alerts whatever the history")
-    overnight = ran_overnight(history, person, row["since"], behaviour.name)
+    overnight = behaviour.name in history.overnight(person, row["since"])
     evidence = Evidence(row["since"] - timedelta(overnight), row["latest"], behaviour.name)
     return Reason(behaviour.name, row["value"], "; ".join(clauses), evidence, examples, row["level"], usual)
 
