@@ -40,8 +40,21 @@ def test_tampering_is_found_and_a_later_entry_does_not_hide_it(trail, tampering,
     for statement in tampering.split("; "):
         trail.query(statement)
     assert problem in audit.verify(trail).problem
+    assert problem in audit.verify(trail, newest=3).problem
     audit.record(trail, "ann", "sign-in")
     assert not audit.verify(trail).intact
+
+
+def test_a_check_of_the_newest_entries_says_what_it_left_out(trail):
+    assert audit.verify(trail, newest=9) == audit.verify(trail)
+    trail.query("UPDATE audit SET actor = 'bob' WHERE number = 1")
+    assert audit.verify(trail, newest=3) == audit.Verification(3, audit.entries(trail)[0].hash, 0, None, unchecked=1)
+
+
+def test_a_new_action_or_actor_is_listed_with_the_earlier_ones(trail):
+    assert audit.actions_and_actors(trail) == (["reveal"], ["ann"])
+    audit.record(trail, "bob", "export")
+    assert audit.actions_and_actors(trail) == (["export", "reveal"], ["ann", "bob"])
 
 
 def test_the_chain_holds_no_typed_text_and_outlives_its_erasure(trail):

@@ -14,6 +14,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import TypedDict, Unpack
+from weakref import WeakKeyDictionary
 
 from oddhours.alerts.numbering import id_of
 from oddhours.privacy.pseudonyms import pseudonym
@@ -30,6 +31,7 @@ _FILTERS = {
     "since": "substr(time, 1, 10) >= ?",
     "until": "substr(time, 1, 10) <= ?",
 }
+_PAIRS: WeakKeyDictionary[Store, tuple[int, set[tuple[str, ...]]]] = WeakKeyDictionary()
 
 
 class Filters(TypedDict, total=False):
@@ -54,10 +56,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Verification:
-    entries: int
+    entries: int  # how many were checked
     head: str  # the last entry's hash
     erased_notes: int
     problem: str | None
+    unchecked: int = 0  # earlier entries
 
     @property
     def intact(self) -> bool:
@@ -85,7 +88,7 @@ def record(store: Store, actor: str, action: str, subject: str = "", detail: str
         # Going on from the head, not from the last row, keeps a cut visible after more entries are added.
         # A head that is lost breaks the chain here, for the same reason.
         last, previous = _head(store) or (0, "")
-        number = max(last, db.execute("SELECT coalesce(max(number), 0) FROM audit").fetchone()[0]) + 1
+        number = max(last, _last(store)) + 1
         salt = secrets.token_hex(16)
         fields = (number, now(), actor, action, subject, detail, _digest(store, "note", salt, note) if note else "")
         digest = _digest(store, "entry", previous, *fields)
@@ -129,7 +132,16 @@ def entries(store: Store, *, limit: int | None = None, offset: int = 0, **filter
 
 def count(store: Store, **filters: Unpack[Filters]) -> int:
     chosen, values = _chosen(store, filters)
-    return int(store.query(f"SELECT count(*) FROM audit WHERE {chosen}", values)[0][0])
+    # Entries are numbered from 1 and never deleted, so all of them need no counting.
+    return int(store.query(f"SELECT count(*) FROM audit WHERE {chosen}", values)[0][0]) if values else _last(store)
+
+
+def actions_and_actors(store: Store) -> tuple[list[str], list[str]]:
+    """All that the trail has. A store that stays open reads each entry only once."""
+    (read, pairs), last = _PAIRS.get(store, (0, set())), _last(store)
+    pairs = pairs | set(map(tuple, store.query("SELECT DISTINCT action, actor FROM audit WHERE number > ?", (read,))))
+    _PAIRS[store] = last, pairs
+    return sorted({action for action, _ in pairs}), sorted({actor for _, actor in pairs})
 
 
 def _chosen(store: Store, filters: Filters) -> tuple[str, list[str]]:
@@ -142,18 +154,20 @@ def _chosen(store: Store, filters: Filters) -> tuple[str, list[str]]:
     return " AND ".join(["true", *(_FILTERS[name] for name in given)]), list(given.values())
 
 
-def verify(store: Store, earlier_head: str | None = None) -> Verification:
-    """Check the whole chain, and that it still holds `earlier_head`."""
+def verify(store: Store, earlier_head: str | None = None, *, newest: int | None = None) -> Verification:
+    """Check the whole chain, or only its `newest` entries, and that they still hold `earlier_head`."""
     # The head is read first: entries that arrive meanwhile are then checked too, and do no harm.
     head = _head(store)
-    rows = store.query(f"{_ENTRIES} ORDER BY number")
+    unchecked = 0 if newest is None else max((head[0] if head else _last(store)) - newest, 0)
+    rows = store.query(f"{_ENTRIES} {f'WHERE number > {unchecked}' if unchecked else ''} ORDER BY number")
+    start = "".join(row[0] for row in store.query("SELECT hash FROM audit WHERE number = ?", (unchecked,)))
     hashes = [row["hash"] for row in rows]
     erased = sum(bool(row["note_digest"]) and row["note"] is None for row in rows)
 
     def result(problem: str | None) -> Verification:
-        return Verification(len(rows), hashes[-1] if rows else "", erased, problem)
+        return Verification(len(rows), hashes[-1] if rows else "", erased, problem, unchecked)
 
-    for number, (row, previous) in enumerate(zip(rows, ["", *hashes], strict=False), 1):
+    for number, (row, previous) in enumerate(zip(rows, [start, *hashes], strict=False), unchecked + 1):
         if row["number"] != number:
             return result(f"Entry {number} is missing.")
         if row["hash"] != _digest(store, "entry", previous, *(row[name] for name in _CHAINED)):
@@ -167,6 +181,10 @@ def verify(store: Store, earlier_head: str | None = None) -> Verification:
     if earlier_head is not None and earlier_head.strip().lower() not in hashes:
         return result("The trail does not hold the head that was given, so it was rewritten or cut short.")
     return result(None)
+
+
+def _last(store: Store) -> int:
+    return int(store.query("SELECT coalesce(max(number), 0) FROM audit")[0][0])
 
 
 def _head(store: Store) -> tuple[int, str] | None:

@@ -175,6 +175,15 @@ def test_an_auditor_can_follow_one_member_or_one_person(office, visit):
     assert actions(until="2000-01-01") == actions(since="9000-01-01") == []
 
 
+def test_the_audit_page_claims_only_what_it_checked(office, visit, monkeypatch):
+    monkeypatch.setattr("oddhours.console.views.audit.CHECKED_ENTRIES", 2)
+    for _ in range(3):
+        audit.record(office, "ann", "export")
+    page = visit("auditor").get("/audit").text
+    assert "The newest 2 entries are intact" in page
+    assert "The chain is intact" not in page
+
+
 def test_the_audit_page_shows_a_broken_chain(office, visit):
     auditor = visit("auditor")
     assert "The chain is intact" in auditor.get("/").text

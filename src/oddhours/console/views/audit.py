@@ -15,6 +15,8 @@ from oddhours.console.visit import Visiting
 
 routes = Routes("Audit")
 
+CHECKED_ENTRIES = 2000
+
 
 class AuditQuery(Paged):
     action: str | None = None
@@ -38,16 +40,15 @@ class AuditView:
 
 @routes.view("/audit", "audit.html", Right.AUDIT)
 def audit_trail(visit: Visiting, query: Annotated[AuditQuery, Query()]) -> AuditView:
-    """Who did what, newest first, and whether the hash chain is intact."""
+    """Who did what, newest first, and whether the newest entries of the hash chain are intact."""
     store, subject = visit.store, query.subject and query.subject.strip()
     filters = audit.Filters(
         action=query.action, actor=query.actor, subject=subject, since=query.since, until=query.until
     )
     entries = audit.entries(store, limit=query.size, offset=query.offset, **filters)
     return AuditView(
-        audit.verify(store),
-        [row[0] for row in store.query("SELECT DISTINCT action FROM audit ORDER BY 1")],
-        [row[0] for row in store.query("SELECT DISTINCT actor FROM audit ORDER BY 1")],
+        audit.verify(store, newest=CHECKED_ENTRIES),
+        *audit.actions_and_actors(store),
         query,
         [replace(entry, note=visit.masker.note(entry.note)) for entry in entries],
         query.of(audit.count(store, **filters)),
