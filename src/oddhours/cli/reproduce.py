@@ -21,6 +21,9 @@ ReleaseOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The CERT release in the answers, if the logs do not settle it.")
 ]
 QuickOption = Annotated[bool, typer.Option("--quick", help="A small trial run, whose figures are not for quoting.")]
+RevealOption = Annotated[
+    bool, typer.Option("--reveal", help="Put real ids in steps/scores.csv. The audit trail records it.")
+]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
 
 
@@ -38,12 +41,13 @@ def weekly(
         int | None, typer.Option(min=1, metavar="N", help="The most epochs, in place of weekly.epochs.")
     ] = None,
     release: ReleaseOption = None,
+    reveal: RevealOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Compare LSTM, Time-LSTM and Neural CDE models of people's weeks (Jurišić et al.)."""
     from oddhours.evaluation.reproduce.weekly import Options, reproduce
 
-    show(reproduce(path or workspace, labels, output, Options(quick, sample, seed, epochs, release), terminal))
+    show(reproduce(path or workspace, labels, output, Options(quick, sample, seed, epochs, release, reveal), terminal))
 
 
 @app.command()
@@ -65,11 +69,12 @@ def daily(
         int | None, typer.Option(min=0, metavar="N", help="How many windows an epoch draws. 0 takes them all.")
     ] = None,
     release: ReleaseOption = None,
+    reveal: RevealOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Name the malicious day with a TCN and a Transformer, beside simpler models (Ye et al.)."""
     from oddhours.evaluation.reproduce.daily.experiment import Options, reproduce
     from oddhours.evaluation.reproduce.daily.grid import PARTS
 
-    options = Options(quick, full, tuple(only or PARTS), seed, epochs, windows_per_epoch, release)
+    options = Options(quick, full, tuple(only or PARTS), seed, epochs, windows_per_epoch, release, reveal)
     show(reproduce(path or workspace, labels, output, options, terminal))

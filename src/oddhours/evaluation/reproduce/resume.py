@@ -1,8 +1,9 @@
 """An experiment's output folder, which keeps each finished step so that a second run does only the rest."""
 
+import csv
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from oddhours.errors import InputError, OddhoursError
 from oddhours.progress import Progress
+from oddhours.reports.masking import Masker
 from oddhours.storage.layout import is_workspace, sync
 from oddhours.storage.revision import Arrays
 from oddhours.storage.store import Store
@@ -50,6 +52,13 @@ class Steps:
             sync(partial)
             partial.replace(file)
         return json.loads(file.read_text(encoding="utf-8"))
+
+    def write_scores(self, masker: Masker, rows: Iterable[tuple[str, str, object, object]]) -> None:
+        """Rows of detector, person, day and score, to set beside those of other detectors."""
+        with (self.folder / "scores.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(("detector", "person", "day", "score"))
+            writer.writerows((detector, masker.person(person), *rest) for detector, person, *rest in rows)
 
     def store(self, logs: Path, progress: Progress) -> Store:
         """A workspace of the logs, with its features up to date. `logs` may itself be a workspace."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.commands import oddhours
+from support.decoded import files_holding
 
 from oddhours.detectors.daily.inputs import DayTable
 from oddhours.evaluation.reproduce.daily import experiment, grid, runs
@@ -84,13 +85,13 @@ def test_the_grid_repeats_the_headline_runs_and_with_full_every_run():
     assert [len(full[Setup(protocol, "TCN", by_user=True)]) for protocol in ("published", "causal")] == [3, 5]
 
 
-def test_the_report_names_nobody_and_a_second_run_trains_nothing(data, tmp_path, monkeypatch):
+def test_the_report_names_nobody_and_a_second_run_trains_nothing(data, store, tmp_path, monkeypatch):
     monkeypatch.setattr(experiment, "load_dataset", lambda *_: data)
-    command = ("reproduce", "daily", tmp_path, "--labels", tmp_path, "-o", tmp_path, "--quick", "--only", "causal")
+    command = ("reproduce", "daily", store.path, "--labels", tmp_path, "-o", tmp_path, "--quick", "--only", "causal")
     assert oddhours(*command).out.strip() == str(tmp_path / "daily.html")
     page, figures = (tmp_path / "daily.html").read_text(), (tmp_path / "daily.json").read_text()
     assert "Do not quote" in page
-    assert not any(person in page + figures for person in PEOPLE)
+    assert files_holding(tmp_path, PEOPLE) == []
     trees = next(each for each in json.loads(figures)["results"] if each["setup"]["model"] == TREES)
     assert trees["days"]["confusion"] == [[142, 0], [0, 6]]
     with (tmp_path / "steps" / "scores.csv").open() as file:

@@ -4,9 +4,11 @@ from datetime import date, timedelta
 
 import pytest
 from support.commands import oddhours
+from support.decoded import files_holding
 from support.stored import add_events, add_staff, event
 from support.weeks import quick_compiles  # noqa: F401
 
+from oddhours.alerts import audit
 from oddhours.detectors.weekly.model import design_for
 from oddhours.evaluation.reproduce.weekly import downstream, experiment
 from oddhours.features import tokens
@@ -56,7 +58,7 @@ def test_the_report_is_written_and_a_second_run_trains_nothing(folder, monkeypat
     assert result.out.strip() == str(folder / "out/weekly.html")
     assert all(title in page for title in ("Table 4", "Table 6", "Table 7", "Table 8", "paper 0.987", "mostly noise"))
     assert page.count("<img") == 4
-    assert not any(word in page + json.dumps(figures) for word in (*PEOPLE, "Legal"))
+    assert files_holding(folder / "out", [*PEOPLE, "Legal"]) == []
     assert (figures["people"], figures["insiders"]) == (12, 4)
     assert (
         figures["length_only"]["published"]["auc"]["value"] > figures["length_only"]["everybody leaves"]["auc"]["value"]
@@ -66,14 +68,15 @@ def test_the_report_is_written_and_a_second_run_trains_nothing(folder, monkeypat
         assert finding["later"]["week_auc"]["value"] == 1
         assert len(finding["spikes"]) == 4
         assert all(ours == pytest.approx(exact, rel=1e-3) for ours, exact in finding["spikes"])
+
+    monkeypatch.setattr(experiment, "run", lambda *_: pytest.fail("trained again"))
+    reproduce(folder, "--sample", 12, "--epochs", 3, "--reveal")
+    assert json.loads((folder / "out/weekly.json").read_text()) == figures
+    assert audit.count(Store(folder / "workspace"), action="reveal") == 1
     rows = [row for row in csv.reader((folder / "out/steps/scores.csv").read_text().splitlines()) if row[0] == "ncde"]
     assert len(rows) == figures["scored_weeks"]
     highest = sorted(rows, key=lambda row: -float(row[3]))[:4]
     assert {row[1]: row[2] for row in highest} == {who: str(MONDAY + timedelta(day + 6)) for who, day in THEFTS.items()}
-
-    monkeypatch.setattr(experiment, "run", lambda *_: pytest.fail("trained again"))
-    reproduce(folder, "--sample", 12, "--epochs", 3)
-    assert json.loads((folder / "out/weekly.json").read_text()) == figures
 
 
 def test_a_sample_too_small_for_its_insiders_is_refused(folder):

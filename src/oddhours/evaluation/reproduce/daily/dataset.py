@@ -11,12 +11,12 @@ from oddhours.detectors.daily.examples import day_classes
 from oddhours.detectors.daily.inputs import DayTable, active_people, candidate_inputs, day_table
 from oddhours.evaluation.detection import judged_from
 from oddhours.evaluation.labels import logged_sources, read_labels
-from oddhours.evaluation.reproduce.resume import Steps
 from oddhours.features.history import History
 from oddhours.models.checkpoint import fingerprint
 from oddhours.models.daily.windows import Flags, Rows, first_rows
 from oddhours.progress import Progress
 from oddhours.readers.staff import TRAITS, read_personality
+from oddhours.storage.store import Store
 
 PERSONALITY = tuple(f"personality/{trait}" for trait in TRAITS)
 
@@ -61,10 +61,9 @@ class Dataset:
 
 
 def load_dataset(
-    logs: Path, answers: Path, steps: Steps, release: str | None, most_others: int | None, progress: Progress
+    logs: Path, answers: Path, store: Store, release: str | None, most_others: int | None, progress: Progress
 ) -> Dataset:
     """Accounts that an insider borrowed count neither way, and are left out."""
-    store = steps.store(logs, progress)
     hours = (store.settings.daily.work_starts, store.settings.daily.work_ends)
     with History(store) as history:
         people, _ = active_people(history)

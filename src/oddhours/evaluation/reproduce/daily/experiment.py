@@ -1,7 +1,7 @@
 """Runs the grid, keeping each finished run, and writes the report."""
 
-import csv
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from oddhours.evaluation.reproduce.resume import Steps
 from oddhours.models.daily.fitting import Schedule
 from oddhours.models.daily.selection import Selection
 from oddhours.progress import SILENT, Progress
+from oddhours.reports.revealing import masker_for
 from oddhours.settings.daily import DailySettings
 from oddhours.storage.revision import Arrays
 
@@ -35,6 +36,7 @@ class Options:
     epochs: int | None = None
     windows_per_epoch: int | None = None
     release: str | None = None
+    reveal: bool = False
 
     @property
     def schedule(self) -> Schedule:
@@ -50,10 +52,12 @@ def reproduce(logs: Path, labels: Path, output: Path, options: Options, progress
     if options.quick and options.full:
         raise UsageError("--quick is a trial, and --full the whole grid. Give one of them.")
     steps = Steps(output)
-    data = load_dataset(logs, labels, steps, options.release, QUICK_OTHERS if options.quick else None, progress)
+    store = steps.store(logs, progress)
+    masker = masker_for(store, options.reveal, "reproduce daily")
+    data = load_dataset(logs, labels, store, options.release, QUICK_OTHERS if options.quick else None, progress)
     runs = _run_grid(data, steps, options, progress)
     if "causal" in options.parts:
-        _write_scores(steps.folder / "scores.csv", data, runs)
+        steps.write_scores(masker, _scores(data, runs))
     return _write(output, data, runs, options)
 
 
@@ -88,16 +92,13 @@ def _run_grid(data: Dataset, steps: Steps, options: Options, progress: Progress)
         return {setup: [once(setup, repeat) for repeat in repeats] for setup, repeats in grid.items()}
 
 
-def _write_scores(file: Path, data: Dataset, runs: dict[Setup, list[Arrays]]) -> None:
-    """The two detectors' out-of-fold scores, to set beside those of other detectors."""
-    with file.open("w", encoding="utf-8", newline="") as out:
-        writer = csv.writer(out)
-        writer.writerow(["detector", "person", "day", "score"])
-        for name, model in (("tcn-transformer", MAIN), ("boosted-trees", TREES)):
-            for fold in runs[Setup("causal", model, "relative")]:
-                rows = fold["test_rows"]
-                columns = (data.table.people[rows], data.table.days[rows], score_of(fold["test_scores"]))
-                writer.writerows((name, *row) for row in zip(*(each.tolist() for each in columns), strict=True))
+def _scores(data: Dataset, runs: dict[Setup, list[Arrays]]) -> Iterator[tuple[str, str, object, object]]:
+    """The two detectors' out-of-fold scores."""
+    for name, model in (("tcn-transformer", MAIN), ("boosted-trees", TREES)):
+        for fold in runs[Setup("causal", model, "relative")]:
+            rows = fold["test_rows"]
+            columns = (data.table.people[rows], data.table.days[rows], score_of(fold["test_scores"]))
+            yield from ((name, *row) for row in zip(*(each.tolist() for each in columns), strict=True))
 
 
 def _write(output: Path, data: Dataset, runs: dict[Setup, list[Arrays]], options: Options) -> Path:

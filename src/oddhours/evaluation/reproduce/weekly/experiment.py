@@ -1,6 +1,6 @@
 """Runs the grid of four models and two vocabularies, one resumable step at a time."""
 
-import csv
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from oddhours.features.history import History
 from oddhours.models.checkpoint import fingerprint
 from oddhours.models.weekly.predictor import Architecture
 from oddhours.progress import SILENT, Progress
+from oddhours.reports.revealing import masker_for
 from oddhours.settings.weekly import WeeklySettings
 from oddhours.storage.revision import Arrays
 
@@ -37,6 +38,7 @@ class Options:
     seed: int = 42
     epochs: int | None = None
     release: str | None = None
+    reveal: bool = False
 
     def applied_to(self, settings: WeeklySettings) -> WeeklySettings:
         changes = {"seed": self.seed} | (QUICK_TRAINING if self.quick else {})
@@ -49,6 +51,7 @@ def reproduce(logs: Path, answers: Path, output: Path, options: Options, progres
         raise InputError("there is no such file or folder. Give CERT's answers folder or a user,day CSV.", answers)
     steps = Steps(output)
     store = steps.store(logs, progress)
+    masker = masker_for(store, options.reveal, "reproduce weekly")
     settings = options.applied_to(store.settings.weekly)
     sample = options.sample or (QUICK_PEOPLE if options.quick else None)
     with History(store) as history, progress.task("Reading weeks"):
@@ -98,16 +101,13 @@ def reproduce(logs: Path, answers: Path, output: Path, options: Options, progres
     )
     report = build_page(results)
     add_plots(report, judge, runs, by_length)
-    _write_scores(steps.folder / "scores.csv", cohort, runs)
+    steps.write_scores(masker, _scores(cohort, runs))
     return report.write(output, "weekly", results)
 
 
-def _write_scores(path: Path, cohort: Cohort, runs: dict[tuple[str, str], Arrays]) -> None:
-    """The losses in the detectors' default vocabulary, for comparison with other detectors."""
+def _scores(cohort: Cohort, runs: dict[tuple[str, str], Arrays]) -> Iterator[tuple[str, str, object, object]]:
+    """The losses in the detectors' default vocabulary."""
     person, week = np.nonzero(cohort.scored)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(("detector", "person", "day", "score"))
-        for model in MODELS:
-            rows = zip(person, cohort.sundays[week], runs["comprehensive", model][PUBLISHED][person, week], strict=True)
-            writer.writerows((model, cohort.people[who], sunday, loss) for who, sunday, loss in rows)
+    for model in MODELS:
+        rows = zip(person, cohort.sundays[week], runs["comprehensive", model][PUBLISHED][person, week], strict=True)
+        yield from ((model, cohort.people[who], sunday, loss) for who, sunday, loss in rows)
