@@ -52,15 +52,20 @@ class Rewrite:
         else:
             file.unlink()
 
-    def arrays(self, part: Part, people: Collection[str]) -> None:
-        """Take these people out of a model or a state. It holds no log text but their ids."""
-        arrays = load_arrays(self._store, part)
+    def arrays(self, part: Part, people: Collection[str], erase: Callable[[str], str] = str) -> None:
+        """Take these people out of a model or a state. Its only other log text is in inputs such as `role=Clerk`."""
+        arrays, changes = load_arrays(self._store, part), {}
         if "people" in arrays and (gone := np.isin(arrays["people"], list(people))).any():
-            arrays |= {
+            changes = {
                 name: each[~gone] for name, each in arrays.items() if name == "people" or name.startswith("person/")
             }
+        inputs = arrays["inputs"].tolist() if "inputs" in arrays else []
+        erased = [field + sign + erase(value) for field, sign, value in (name.partition("=") for name in inputs)]
+        if erased != inputs:
+            changes["inputs"] = np.array(erased, str)
+        if changes:
             file = self._store.new_file(part.table, part.first_day, ".npz")
-            np.savez_compressed(file, allow_pickle=False, **arrays)
+            np.savez_compressed(file, allow_pickle=False, **arrays | changes)
             self._old.append(part)
             self._new.append(self._store.seal(file, part.table, part.first_day, part.last_day, part.rows))
 

@@ -91,7 +91,7 @@ def _rewrite_files(store: Store, rewrite: Rewrite, subject: Subject, eraser: Era
     with progress.task("Erasing", len(parts)) as advance:
         for part in parts:
             if part.path.endswith(".npz"):
-                rewrite.arrays(part, subject.ids)
+                rewrite.arrays(part, subject.ids, eraser.text)
             elif part.table == EVENTS:
                 rewrite.table(part, change_events)
             else:
