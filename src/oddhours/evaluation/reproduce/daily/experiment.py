@@ -98,7 +98,8 @@ def _scores(data: Dataset, runs: dict[Setup, list[Arrays]]) -> Iterator[tuple[st
         for fold in runs[Setup("causal", model, "relative")]:
             rows = fold["test_rows"]
             columns = (data.table.people[rows], data.table.days[rows], score_of(fold["test_scores"]))
-            yield from ((name, *row) for row in zip(*(each.tolist() for each in columns), strict=True))
+            for person, day, score in zip(*(each.tolist() for each in columns), strict=True):
+                yield name, person, day, score
 
 
 def _write(output: Path, data: Dataset, runs: dict[Setup, list[Arrays]], options: Options) -> Path:
