@@ -61,11 +61,13 @@ def drill(
                 each.strength,
                 f"{each.caught[budget]} of {each.trials}",
                 "{:.0%} to {:.0%}".format(*each.interval(budget)),
+                f"{each.events:,}",
                 each.planted,
             ]
             for each in found.results
         )
-        show_table(["threat", "strength", "caught", "95% interval", "what was planted"], rows, ["caught"])
+        headings = ["threat", "strength", "caught", "95% interval", "events", "what was planted"]
+        show_table(headings, rows, ["caught", "events"])
         spots = found.blind_spots()
         show("", "Blind spots:" if spots else "No blind spots among these threats.", *(f"- {each}" for each in spots))
         if found.at_floor:

@@ -1,10 +1,12 @@
 import json
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pytest
 from support.commands import oddhours
+from support.routine import act, add, day, routine
 
 from oddhours.errors import TooLittleDataError
 from oddhours.evaluation.drill import rounds
@@ -54,6 +56,7 @@ def test_a_drill_reports_and_plots_and_leaves_the_workspace_as_it_was(store, tmp
     found = json.loads(shown)
     caught = {(each["threat"], each["strength"]): each["caught"][str(found["budget"])] for each in found["results"]}
     assert len(caught) == 12 and caught["night copying", "blatant"] == 1
+    assert [each["events"] for each in found["results"] if each["threat"] == "personal mail"] == [2, 6, 20]
     assert list(found["unseen"]) == ["bulk download"]
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert not any(row[0] in shown for row in store.query("SELECT person FROM people"))
@@ -83,11 +86,56 @@ def test_a_takeover_is_a_colleagues_work_in_the_persons_name(target):
     assert {event["sender"] for event in events} <= {event["sender"] for event in target.own}
 
 
+@contextmanager
+def staged(folder, events, timezone="UTC"):
+    store = Workspace.open_or_create(folder, timezone=timezone).store
+    add(store, events)
+    with store.duckdb() as con:
+        yield Stage(Timeline(store, con), con, events[0]["time"].date(), max(each["time"] for each in events).date())
+
+
+def plant(stage, person, threat, amount, seed=0):
+    return BY_NAME[threat].plant(Target(stage, person, np.random.default_rng(seed)), amount)
+
+
+def test_a_takeover_lasts_as_long_as_it_says_however_seldom_the_owner_works(tmp_path):
+    with staged(tmp_path, routine(range(28), people=2) + routine([1, 10, 22], people=[2, 3, 4])) as stage:
+        for seed in range(5):
+            faint, moderate, blatant = (
+                sorted({event["day"] for event in plant(stage, "p2", "takeover", days, seed)}) for days in (1, 3, 5)
+            )
+            assert len(blatant) == 5 and (blatant[-1] - blatant[0]).days < 7
+            assert (faint, moderate) == (blatant[:1], blatant[:3])
+
+
+def test_a_takeover_says_so_when_no_colleague_has_a_full_week(tmp_path):
+    with staged(tmp_path, routine(range(28), people=1) + routine([1, 3, 22], people=[1, 2])) as stage:
+        assert BY_NAME["takeover"].wording(stage, 5) == "a colleague's activity added for 2 days, 11 hours later"
+        for person in stage.people:
+            assert len({event["day"] for event in plant(stage, person, "takeover", 5)}) == 2
+
+
+def test_a_takeover_keeps_its_hours_across_a_change_of_clocks(tmp_path):
+    # Warsaw went from UTC+1 to UTC+2 on day 90. The owner is away in the colleague's one full week.
+    events = routine([77, 78, 98], people=1) + routine(range(91, 96), people=[1, 2])
+    with staged(tmp_path, events, "Europe/Warsaw") as stage:
+        assert plant(stage, "p0", "takeover", 1)[0]["time"] == datetime.combine(day(91), time(9))
+
+
+@pytest.mark.parametrize("clock", ["09:00", "23:59"])
+def test_every_planted_message_counts_as_one(tmp_path, clock):
+    events = [each for number in range(3) for each in act(number, clock, "p0", "email", 5, recipients="p1")]
+    with staged(tmp_path, events) as stage:
+        planted = plant(stage, "p0", "personal mail", 100)
+        assert len({event["time"] for event in planted} - {event["time"] for event in events}) == 100
+        assert len({event["day"] for event in planted}) == 1
+
+
 def test_blind_spots_name_the_strongest_miss_and_the_budget_that_mends_it():
     results = [
-        Result("theft", "faint", "1 file", 10, {3: 0, 10: 1}),
-        Result("theft", "moderate", "5 files", 10, {3: 4, 10: 5}),
-        Result("theft", "blatant", "50 files", 10, {3: 10, 10: 10}),
+        Result("theft", "faint", "1 file", 10, {3: 0, 10: 1}, 1),
+        Result("theft", "moderate", "5 files", 10, {3: 4, 10: 5}, 5),
+        Result("theft", "blatant", "50 files", 10, {3: 10, 10: 10}, 50),
     ]
     drill = Drill("baseline", date.min, date.min, 100, 3, {3: 0, 10: 0}, False, results, {"mail": "a mail log"})
     assert drill.blind_spots() == [

@@ -18,6 +18,8 @@ class Result:
     trials: int
     caught: dict[float, int]
     """By alert budget."""
+    events: int
+    """How many a trial planted, as a median."""
 
     def share(self, budget: float) -> float:
         return self.caught[budget] / self.trials

@@ -1,10 +1,11 @@
 """Runs a drill: plants a few threats at a time, scores the copy as a real run would, and tallies what alerts."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from statistics import median_low
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +45,14 @@ OddDays = dict[float, dict[str, list[OddDay]]]
 
 
 @dataclass(frozen=True)
+class Planted:
+    threat: str
+    strength: int
+    person: str
+    events: list[Event]
+
+
+@dataclass(frozen=True)
 class Trial:
     """One person gets one threat at each strength in turn, so that the strengths differ by nothing else."""
 
@@ -51,9 +60,10 @@ class Trial:
     target: Target
     seed: int
 
-    def plant(self, strength: int) -> list[Event]:
+    def plant(self, strength: int) -> Planted:
         self.target.rng = np.random.default_rng(self.seed)
-        return self.threat.plant(self.target, self.threat.amounts[strength])
+        events = self.threat.plant(self.target, self.threat.amounts[strength])
+        return Planted(self.threat.name, strength, self.target.person, events)
 
 
 def drill(
@@ -99,6 +109,7 @@ def drill(
         trials = trials or min(max(USUAL_CASTS * at_once // max(1, len(possible)), FEWEST_TRIALS), USUAL_TRIALS)
         queue = possible * trials
         caught: Counter[tuple[str, int, float]] = Counter()
+        sizes: dict[tuple[str, int], list[int]] = defaultdict(list)
         with progress.task("Drilling", len(queue) * len(STRENGTHS)) as advance:
             for first in range(0, len(queue), at_once):
                 cast = [
@@ -108,7 +119,9 @@ def drill(
                     )
                 ]
                 for turn in range(len(STRENGTHS)):
-                    caught.update(_play(clean, chosen, cast, turn, thresholds, before))
+                    for planted, budgets in _play(clean, chosen, cast, turn, thresholds, before):
+                        sizes[planted.threat, planted.strength].append(len(planted.events))
+                        caught.update((planted.threat, planted.strength, budget) for budget in budgets)
                     advance(len(cast))
 
         thousand_weeks = len(stage.people) * ((until - since).days + 1) / 7000
@@ -127,6 +140,7 @@ def drill(
                     threat.wording(stage, threat.amounts[at]) or "",
                     trials,
                     {budget: caught[threat.name, at, budget] for budget in thresholds},
+                    median_low(sizes[threat.name, at]),
                 )
                 for threat in possible
                 for at, strength in enumerate(STRENGTHS)
@@ -155,20 +169,17 @@ def _window(store: Store, detector: Detector) -> tuple[date, date]:
 
 def _play(
     clean: Store, detector: Detector, cast: list[Trial], turn: int, thresholds: Thresholds, before: OddDays
-) -> Iterator[tuple[str, int, float]]:
-    """One round, with the strengths mixed. Gives the threat, strength and budget of each catch."""
-    strengths = [(turn + at) % len(STRENGTHS) for at in range(len(cast))]
-    planted = [trial.plant(strength) for trial, strength in zip(cast, strengths, strict=True)]
+) -> Iterator[tuple[Planted, list[float]]]:
+    """One round, with the strengths mixed. Gives what was planted, and the budgets at which it was caught."""
+    planted = [trial.plant((turn + at) % len(STRENGTHS)) for at, trial in enumerate(cast)]
     with disposable_copy(clean, clean.all_parts()) as copy, copy.writing():
-        _add_events(copy, [event for events in planted for event in events])
+        _add_events(copy, [event for each in planted for event in each.events])
         _score(copy, detector)
         after = _odd_days(copy, detector.name, thresholds)
-    for trial, strength, events in zip(cast, strengths, planted, strict=True):
-        person, days = trial.target.person, [event["day"] for event in events]
-        for budget in thresholds:
-            new = _raising(after[budget].get(person)) - _raising(before[budget].get(person))
-            if any(min(days) <= day <= max(days) for day in new):
-                yield trial.threat.name, strength, budget
+    for each in planted:
+        days = sorted(event["day"] for event in each.events)
+        new = {at: _raising(after[at].get(each.person)) - _raising(before[at].get(each.person)) for at in thresholds}
+        yield each, [budget for budget in thresholds if any(days[0] <= day <= days[-1] for day in new[budget])]
 
 
 def _add_events(store: Store, events: list[Event]) -> None:

@@ -1,5 +1,6 @@
 """The logs' last weeks, as the setting for planted threats: who is active, and what their events look like."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -19,6 +20,8 @@ Event = dict[str, Any]
 
 FEWEST_ACTIVE_DAYS = 3
 MOST_EVENTS_A_DAY = 2000
+WORKING_WEEK = 5
+_DAY = 86_400
 _BY_HAND = f"background IS NOT TRUE AND coalesce(outcome = 'success', true) AND kind IN ({sql.literals(ATTENDED)})"
 _IDENTITY = ("account", "realm", "alias")
 _WHEREABOUTS = ("host", "ip", "country", "network")
@@ -28,8 +31,11 @@ class Stage:
     def __init__(self, timeline: Timeline, con: sql.Connection, since: date, until: date) -> None:
         self._timeline, self._con, self.since, self.until = timeline, con, since, until
         events = f"(FROM {timeline.events(since, until)} WHERE {_BY_HAND})"
-        active = f"SELECT person FROM {events} GROUP BY 1 HAVING count(DISTINCT day) >= {FEWEST_ACTIVE_DAYS} ORDER BY 1"
-        self.people: list[str] = [row[0] for row in con.sql(active).fetchall()]
+        active = con.sql(f"""
+            SELECT person, list_sort(list(DISTINCT day)) FROM {events}
+            GROUP BY 1 HAVING count(DISTINCT day) >= {FEWEST_ACTIVE_DAYS} ORDER BY 1""")
+        self.active_days: dict[str, list[date]] = dict(active.fetchall())
+        self.people = list(self.active_days)
         filled = ", ".join(f"count({sql.identifier(name)}) > 0 AS {sql.identifier(name)}" for name in STORED)
         shapes = con.sql(f"""
             SELECT kind AS of_kind, source AS of_source, min(file) AS of_file, mode(action) AS of_action, {filled}
@@ -41,6 +47,18 @@ class Stage:
         """The first of these kinds that the logs record."""
         return next((kind for kind in kinds if kind in self.shapes), None)
 
+    @cached_property
+    def full_weeks(self) -> dict[str, list[list[date]]]:
+        """Each person's runs of five active days within seven, if they have any.
+
+        Where fewer than two people do, the runs are as long as two people have, so that everybody has a colleague.
+        """
+        for length in range(WORKING_WEEK, 0, -1):
+            weeks = {person: runs for person, days in self.active_days.items() if (runs := _within_week(days, length))}
+            if len(weeks) > 1:
+                return weeks
+        return {}
+
     def events_of(self, person: str) -> list[Event]:
         """What the person did by hand, in order of time."""
         return list(
@@ -51,6 +69,11 @@ class Stage:
             .to_arrow_table()
             .to_pylist()
         )
+
+
+def _within_week(days: list[date], length: int) -> list[list[date]]:
+    runs = (days[first : first + length] for first in range(len(days) - length + 1))
+    return [run for run in runs if (run[-1] - run[0]).days < 7]
 
 
 @dataclass
@@ -67,14 +90,25 @@ class Target:
 
     def days(self, count: int) -> list[date]:
         """A run of their active days: that many, or all they have."""
-        days = sorted({event["day"] for event in self.own})
+        days = self.stage.active_days[self.person]
         first = int(self.rng.integers(max(1, len(days) - count + 1)))
         return days[first : first + count]
 
     def at_work(self, day: date, count: int) -> list[datetime]:
-        """Local times just after things that they really did on that day."""
+        """Local times just after things that they really did on that day.
+
+        Each has a second to itself, as records of one second are taken for the recipients of one message.
+        """
         real = [event["local"] for event in self.own if event["day"] == day]
-        return [self.after(real[at], 300) for at in self.rng.integers(len(real), size=count)]
+        midnight = datetime.combine(day, time())
+        taken, times = {(local - midnight).seconds for local in real}, []
+        for at in self.rng.integers(len(real), size=count):
+            second = (self.after(real[at], 300) - midnight).seconds
+            while second in taken:
+                second = (second + 1) % _DAY
+            taken.add(second)
+            times.append(midnight + timedelta(seconds=second))
+        return times
 
     def asleep(self, day: date) -> datetime:
         """The hour of that day that lies furthest from the hours they keep. For most people that is at night."""
@@ -99,11 +133,11 @@ class Target:
     def signs(self, event: Event, local: datetime) -> Event:
         """The event as the person's own, at this time on their clock."""
         same_source = self._latest.get(event["source"], self.own[-1])
-        that_day = self._first_on.get(local.date(), self.own[0])
+        nearest = self._nearest(local)
         return {
             **event,
             **{name: same_source[name] for name in _IDENTITY},
-            "time": local - (that_day["local"] - that_day["time"]),
+            "time": local - (nearest["local"] - nearest["time"]),
             "day": local.date(),
             "digest": int(self.rng.integers(2**63)),
             "line": 0,
@@ -113,9 +147,10 @@ class Target:
     def _latest(self) -> dict[str, Event]:
         return {event["source"]: event for event in self.own}
 
-    @cached_property
-    def _first_on(self) -> dict[date, Event]:
-        return {event["day"]: event for event in reversed(self.own)}
+    def _nearest(self, local: datetime) -> Event:
+        """Their own event that tells how their clock stood at that time, for clocks change."""
+        at = bisect_left(self.own, local, key=lambda event: event["local"])
+        return min(self.own[max(at - 1, 0) : at + 1], key=lambda event: abs(event["local"] - local))
 
     def usual(self, field: str, source: str) -> Any:
         """Their commonest value of a field, in this source if they have one there."""

@@ -89,18 +89,25 @@ _CLOCK_OFF = {1: 0, 3: 5, 5: 11}
 
 
 def _takeover_wording(stage: Stage, days: int) -> str | None:
+    if not stage.full_weeks:
+        return None
     hours = f"{_CLOCK_OFF[days]} hours later" if _CLOCK_OFF[days] else "at the same hours"
-    return f"a colleague's activity added for {days} day{'s' * (days > 1)}, {hours}" if len(stage.people) > 1 else None
+    days = min(days, len(next(iter(stage.full_weeks.values()))[0]))
+    return f"a colleague's activity added for {days} day{'s' * (days > 1)}, {hours}"
 
 
 def _takeover(target: Target, length: int) -> list[Event]:
-    """An intruder works as some colleague does, from an unknown machine, while the owner goes on as usual."""
+    """An intruder works as some colleague does, from an unknown machine, while the owner goes on as usual.
+
+    The days are the first of one of the colleague's weeks, so a stronger takeover holds the weaker ones.
+    """
     stage, rng = target.stage, target.rng
-    colleague = Target(stage, str(rng.choice([each for each in stage.people if each != target.person])), rng)
+    colleague = Target(stage, str(rng.choice([each for each in stage.full_weeks if each != target.person])), rng)
+    weeks = stage.full_weeks[colleague.person]
+    days = weeks[rng.integers(len(weeks))][:length]
     strange = {"host": f"UNKNOWN-{rng.integers(10**6)}"}
     if _CLOCK_OFF[length]:
         strange |= {"ip": "203.0.113.66", "network": "AS64511", "country": "AQ"}
-    days = dict(zip(colleague.days(length), target.days(length), strict=False))
     senders = {source: target.usual("sender", source) for source in {event["source"] for event in colleague.own}}
     events = []
     for event in colleague.own:
@@ -108,7 +115,7 @@ def _takeover(target: Target, length: int) -> list[Event]:
             clock = (event["local"] + timedelta(hours=_CLOCK_OFF[length])).time()
             changes = strange | {"sender": senders[event["source"]]}
             moved = event | {name: value for name, value in changes.items() if event[name] is not None}
-            events.append(target.signs(moved, datetime.combine(days[event["day"]], clock)))
+            events.append(target.signs(moved, datetime.combine(event["day"], clock)))
     return events
 
 
