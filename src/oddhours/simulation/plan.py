@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from oddhours.errors import UsageError
 
-MOST_USERS = 20_000
+MOST_USERS = 100_000
 MOST_WEEKS = 260
 CLEAN_WEEKS = 20
 FEWEST_WEEKS_FOR_INSIDERS = 4

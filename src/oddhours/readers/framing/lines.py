@@ -78,7 +78,8 @@ def positions(data: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> np.
 
 def count_lines(data: bytes) -> int:
     values = np.frombuffer(data, np.uint8)
-    return sum(np.count_nonzero(values[start : start + _PIECE] == ord("\n")) for start in range(0, len(data), _PIECE))
+    pieces = (values[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def _split(data: bytes) -> pa.Array:
