@@ -38,6 +38,20 @@ def test_a_huge_copy_alerts_for_someone_who_often_copies_a_little(store):
     assert alerting(scored(store, events + act(43, "10:05", "p0", "file_to_usb", 1500))) == {("p0", 43)}
 
 
+@pytest.mark.parametrize(
+    ("logged", "messages", "alerts"),
+    [({}, 20, True), ({}, 2, False), ({"attachments": 0}, 20, False)],
+    ids=["attachments unknown", "a few messages", "known to have none"],
+)
+def test_mail_to_a_personal_address_stands_in_for_attachments_that_are_not_logged(store, logged, messages, alerts):
+    mail = {"sender": "p0@corp.example", **logged}
+    events = routine(range(44))
+    for number in range(0, 44, 7):  # their volume varies, so that it says nothing
+        events += act(number, "11:10", "p0", "email", 40, recipients="p1@corp.example", **mail)
+    events += act(43, "11:10", "p0", "email", messages, recipients="someone@gmail.com", **mail)
+    assert (("p0", 43) in alerting(scored(store, events))) == alerts
+
+
 def test_ranking_begins_on_the_fourteenth_day(store):
     assert scored(store, routine(range(1, 13))) == {}
     assert {number for _, number in scored(store, routine([14]))} == {14}
