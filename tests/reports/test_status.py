@@ -7,6 +7,7 @@ from support.intake import feed
 from support.office import FIRST_DAY, write_office
 from support.stored import add_events, event
 
+from oddhours import Workspace
 from oddhours.features.pipeline import update_features
 from oddhours.ingestion import ingest
 from oddhours.reports.status import status
@@ -100,3 +101,22 @@ def test_a_feed_that_stops_altogether_is_quiet_and_an_archive_is_not(store, tmp_
 def test_an_empty_workspace(store):
     assert "holds no events" in oddhours("status", "-w", store.path, expect=0).out
     assert "holds no events" in oddhours("status", "--check", "-w", store.path, expect=1).out
+
+
+def test_a_log_is_recommended_only_for_what_it_shows(store):
+    add_events(store, [event("2024-03-01 09:00", "al", "web", source="squid", target="http://example.org/")])
+    with store.writing():
+        update_features(store)
+    unseen = {label: spot.export for spot in blind_spots(store) for label in spot.behaviours}
+    assert unseen["Uploads"] == "Zscaler web logs or Microsoft 365's endpoint records"
+    assert unseen["Files from USB"].startswith("Windows")
+    lines = oddhours("status", "-w", store.path).out.splitlines()
+    assert [label for label in unseen if not any(label in line for line in lines)] == []
+
+
+def test_the_default_detector_is_always_listed_and_an_empty_fit_is_no_model(store, tmp_path):
+    assert "fused (default)" in oddhours("status", "-w", store.path).out
+    Workspace(store).run(write_office(tmp_path / "logs", until=FIRST_DAY + timedelta(30), sources=["logon"]))
+    assert [(each.detector, each.default, each.fits, bool(each.last_scored)) for each in status(store).models] == [
+        *(("fused", True, 1, True), ("baseline", False, 2, True), ("flow", False, 0, False))
+    ]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from oddhours.reports.status import SourceStatus, Status
 
 _GAPS_SHOWN = 5
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _EMPTY = "The workspace holds no events. Add some with `oddhours run LOGS`."
 
 
@@ -73,7 +74,8 @@ def _show(report: "Status") -> None:
     if report.blind_spots:
         show("", "Not visible in these sources")
         for spot in report.blind_spots:
-            show(*textwrap.wrap(", ".join(spot.behaviours), 100, initial_indent="  ", subsequent_indent="  "))
+            whole = ", ".join(label.replace(" ", _NO_BREAK) for label in spot.behaviours)
+            show(*(f"  {line.replace(_NO_BREAK, ' ')}" for line in textwrap.wrap(whole, 98, break_on_hyphens=False)))
             show(f"    Add {spot.export}.")
     if report.problems:
         show("", "Problems", *(f"  {each.text}" for each in report.problems))
@@ -128,23 +130,20 @@ def _days(first: date, last: date) -> str:
 
 def _show_models(report: "Status") -> None:
     show()
-    if report.models:
-        show_table(
-            ("Detector", "Fits", "Newest fit up to", "Refits", "Scored from", "Scored to"),
+    show_table(
+        ("Detector", "Fits", "Newest fit up to", "Refits", "Scored from", "Scored to"),
+        (
             (
-                (
-                    m.detector,
-                    m.fits,
-                    m.fitted_until,
-                    "on schedule" if m.scheduled else "no",
-                    m.first_scored,
-                    m.last_scored,
-                )
-                for m in report.models
-            ),
-            right=("Fits",),
-        )
-    else:
-        show("No model has been fitted.")
+                f"{m.detector} (default)" if m.default else m.detector,
+                m.fits,
+                m.fitted_until or "no model yet",
+                "on schedule" if m.scheduled else "no",
+                m.first_scored,
+                m.last_scored,
+            )
+            for m in report.models
+        ),
+        right=("Fits",),
+    )
     if report.days_short:
         show(f"Ranking needs {report.days_short} more {'day' if report.days_short == 1 else 'days'} of logs.")

@@ -51,8 +51,9 @@ class PeopleStatus:
 @dataclass(frozen=True)
 class ModelStatus:
     detector: str
+    default: bool
     fits: int
-    fitted_until: date
+    fitted_until: date | None  # None while it has no model
     scheduled: bool
     first_scored: date | None
     last_scored: date | None
@@ -138,12 +139,18 @@ def _people(store: Store) -> PeopleStatus:
 
 
 def _models(store: Store) -> list[ModelStatus]:
+    """The default detector first, even before it has run, and then every other that has."""
     models = []
-    for name in detectors.NAMES:
-        if fits := stored_fits(store, name):
-            scored = store.parts(scores_table(name))
+    for name in dict.fromkeys((detectors.DEFAULT, *detectors.NAMES)):
+        fits, scored = stored_fits(store, name), store.parts(scores_table(name))
+        default, scheduled = name == detectors.DEFAULT, all(fit.scheduled for fit in fits)
+        if default or fits or scored:
+            # A scheduled fit scores the days after it at once, unless it had too little to learn from.
+            fits = [] if scheduled and not scored else fits
             first, last = (scored[0].first_day, scored[-1].last_day) if scored else (None, None)
-            models.append(ModelStatus(name, len(fits), fits[-1].until, fits[-1].scheduled, first, last))
+            models.append(
+                ModelStatus(name, default, len(fits), fits[-1].until if fits else None, scheduled, first, last)
+            )
     return models
 
 

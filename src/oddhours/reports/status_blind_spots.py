@@ -22,11 +22,14 @@ _LOGS = {
 }
 _SIGN_INS = ("okta", "entra", "Google Workspace's login reports")
 _FILES = ("Microsoft 365's SharePoint and OneDrive records", "Google Workspace's Drive reports")
+_ENDPOINT = "Microsoft 365's endpoint records"
 _BY_KIND = {
     "logon": ("windows", "syslog", *_SIGN_INS),
-    **dict.fromkeys(("usb_connect", "file_to_usb", "file_from_usb", "print"), ("Microsoft 365's endpoint records",)),
+    **dict.fromkeys(("usb_connect", "file_to_usb", "print"), (_ENDPOINT,)),
+    "file_from_usb": ("Windows' Audit Removable Storage events",),
     **dict.fromkeys(("file_read", "file_write", "file_delete", "file_download", "file_share"), _FILES),
-    **dict.fromkeys(("web", "upload"), ("zscaler", "squid")),
+    "web": ("zscaler", "squid"),
+    "upload": ("zscaler", _ENDPOINT),
     "email": ("message_trace",),
     "mail_rule": ("Microsoft 365's Exchange records",),
     **dict.fromkeys(("privilege", "account_change"), ("windows", "syslog", "cloudtrail", "okta")),
