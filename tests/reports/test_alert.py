@@ -1,5 +1,6 @@
 """What is said about one alert, and the events behind it."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,7 +10,7 @@ from support.scored_office import scored_office
 
 from oddhours.alerts.records import find_alert
 from oddhours.features.history import Evidence, History
-from oddhours.reports.alert import alert_detail
+from oddhours.reports.alert import _account, alert_detail
 from oddhours.reports.events import event_page
 from oddhours.reports.focus import focused
 from oddhours.reports.masking import Masker
@@ -87,3 +88,15 @@ def test_a_reason_that_names_single_events_marks_just_those(office):
     reasons = {"unlike_them": Evidence(day, day, digests=(digest,)), "later": Evidence(*THEFT_DAYS[1:], "usb")}
     rows = event_page(office, Masker(office), THIEF, day, day, reasons=reasons, behind_reasons=True).rows
     assert [(row["line"], row["reasons"]) for row in rows] == [(line, ["unlike_them"])]
+
+
+def test_the_account_dates_the_counts_of_other_days(office):
+    detail = alert_detail(office, Masker(office), "A-1")
+    peak, main = detail.alert.peak_day, detail.reasons[0]
+    besides = tuple(
+        replace(main, behaviour=behaviour, level=level, day=peak - timedelta(back))
+        for behaviour, level, back in (("logons", 12, 1), ("prints", 11, 2))
+    )
+    assert _account(detail.alert, 3, [main], besides, None).endswith(
+        f"On {peak - timedelta(2)} they printed 11 documents. On {peak - timedelta(1)} they signed in 12 times."
+    )

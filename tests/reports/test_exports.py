@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 from pyarrow import parquet
+from support.intake import feed
 from support.stored import add_events, add_staff, event
 
 from oddhours.alerts import audit
@@ -87,3 +88,9 @@ def test_a_file_is_private_and_outside_the_workspace(store, tmp_path):
     assert (tmp_path / "out.csv").stat().st_mode & 0o077 == 0
     with pytest.raises(UsageError, match="outside the workspace"):
         export(store, "events", store.path / "oddhours.db")
+
+
+def test_an_event_names_its_log_file_and_no_person_in_that_name(store, tmp_path):
+    feed(store, tmp_path / "doors-alice.csv", "who,when\nalice,2024-03-01 09:00\n", mapping="user=who,time=when")
+    assert [(row["file"], row["line"]) for row in rows(written(store, reveal=True))] == [("doors-alice.csv", "2")]
+    assert rows(written(store))[0]["file"] == f"doors-{Masker(store).pseudonym('alice')}.csv"

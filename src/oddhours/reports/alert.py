@@ -64,8 +64,10 @@ def _account(row: AlertRow, days: int, main: list[Reason], besides: tuple[Reason
         sentences.append(f"Their risk reached {row.score:.1f}, where an alert takes {threshold:.1f}.")
     if days > 1:
         sentences.append(f"It is the highest of {days} odd days, from {row.first_day} to {row.last_day}.")
-    if other_days := _told([deed for each in reasons if (deed := deeds[each]) and each.day != row.peak_day]):
-        sentences.append(f"On other days they {'; they '.join(other_days)}.")
+    # Each count is that of one day, and must not read as the total of several.
+    for day in sorted({each.day for each in reasons if deeds[each]} - {row.peak_day}):
+        told = _told([deed for each in reasons if (deed := deeds[each]) and each.day == day])
+        sentences.append(f"On {day} they {'; they '.join(told)}.")
     if row.previous:
         sentences.append(f"This came after the verdict on {row.previous}.")
     if row.outgrown:

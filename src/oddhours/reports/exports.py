@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass
 from datetime import date, timedelta
-from functools import partial
-from pathlib import Path
-from typing import IO
+from functools import cache, partial
+from pathlib import Path, PurePath
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +21,7 @@ from oddhours.detectors.fits import scores_table
 from oddhours.errors import NotFoundError, UsageError
 from oddhours.events.schema import TABLE
 from oddhours.events.timeline import Timeline
+from oddhours.ingestion import ledger
 from oddhours.progress import SILENT, Progress
 from oddhours.reports.export_formats import WRITERS
 from oddhours.reports.masking import TARGET_IS_ACCOUNT, Masker
@@ -39,7 +40,7 @@ SCHEMAS = {
             "day": _DAY,
             **dict.fromkeys(("action", "ip", "country", "network", "sender", "recipients", "audience"), _TEXT),
             **{"bytes": pa.int64(), "attachments": pa.int32(), "label": _TEXT, "category": _TEXT},
-            **{"background": pa.bool_(), "source": _TEXT, "file": pa.int32(), "line": pa.int64()},
+            **{"background": pa.bool_(), "source": _TEXT, "file": _TEXT, "line": pa.int64()},
         }
     ),
     "scores": pa.schema({"user": _TEXT, "day": _DAY, "score": pa.float64()}),
@@ -155,6 +156,12 @@ def _events(
     schema = SCHEMAS["events"]
     names = ["person" if name == "user" else name for name in schema.names]
     total = None if person else sum(part.rows for part in store.parts(TABLE, since))
+
+    @cache
+    def file_name(number: int) -> str:
+        entry = ledger.file(store, number)
+        return PurePath(masker.log_text(entry.path, person)).name if entry else ""
+
     with store.duckdb() as con, progress.task("Exporting events", total) as advance:
         timeline = Timeline(store, con)
         for month, following in _months(store, since):
@@ -167,6 +174,7 @@ def _events(
             for batch in con.sql(query).to_arrow_reader(_BATCH):
                 plain = masker.reveals(None)
                 columns = batch.columns if plain else [_column(masker, batch, name, person) for name in names]
+                columns[names.index("file")] = _masked(batch["file"], file_name)
                 yield pa.table(columns, schema.names).cast(schema)
                 advance(len(batch))
 
@@ -191,7 +199,7 @@ def _column(masker: Masker, batch: pa.RecordBatch, name: str, about: str | None)
     return pc.coalesce(accounts, _masked(pc.if_else(is_account, None, column), partial(masker.log_text, about=about)))
 
 
-def _masked(column: pa.Array, mask: Callable[[str], str]) -> pa.Array:
+def _masked(column: pa.Array, mask: Callable[[Any], str]) -> pa.Array:
     """Each distinct value is masked once."""
     encoded = column.dictionary_encode()
     return pa.array(list(map(mask, encoded.dictionary.to_pylist())), _TEXT).take(encoded.indices)
