@@ -19,6 +19,8 @@ from support.console import (
 )
 from support.office import THIEF
 
+from oddhours.casework.cases import escalate
+from oddhours.erasure.holds import place_hold
 from oddhours.workspace import Workspace
 
 
@@ -161,6 +163,9 @@ def test_no_page_is_wider_than_a_phone_or_has_an_unnamed_control(office, new_pag
     alert = f"/alerts/{alert_of(office, THIEF)}"
     paths = ["/alerts", alert, f"{alert}/events", f"{alert}/models", f"/people/{pseudonym_of(office, THIEF)}"]
     paths += ["/overview", "/reviews", "/cases", "/exceptions", "/reveals", "/audit", "/privacy", "/holds", "/team"]
+    paths += ["/account"]
+    escalate(office, alert_of(office, THIEF), "USB use at night, a week before leaving", actor="admin")
+    place_hold(office, THIEF, "Matter 7")
     unnamed = """[...document.querySelectorAll("a, button, input:not([type=hidden]), select, textarea")]
         .filter((each) => !each.ariaLabel && !each.labels?.length)
         .filter((each) => !each.matches("a, button") || !each.textContent.trim())
@@ -170,6 +175,9 @@ def test_no_page_is_wider_than_a_phone_or_has_an_unnamed_control(office, new_pag
         for path in paths:
             assert page.goto(console.url + path).ok
             assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(unnamed)) == (390, []), path
+        for path in ("/holds", "/cases"):
+            page.goto(console.url + path)
+            assert page.locator(".scroll").evaluate("(each) => each.scrollWidth <= each.clientWidth"), path
         dark = page.evaluate("getComputedStyle(document.body).backgroundColor")
         page.get_by_role("button", name="Light or dark").click()
         page.reload()

@@ -64,6 +64,10 @@ class Comparison:
     peers: int
     measures: tuple[Measure, ...]
 
+    @property
+    def has_past(self) -> bool:
+        return self.earlier_active_days >= _FEWEST_DAYS
+
 
 def compare(history: History, person: str) -> Comparison | None:
     """None if the person has done nothing."""

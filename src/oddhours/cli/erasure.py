@@ -96,19 +96,24 @@ def hold(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Place a legal hold, which blocks `forget` and the retention period. Alone, it lists the holds."""
-    from oddhours.erasure.holds import list_holds, place_hold, release_hold
+    from oddhours.erasure.holds import place_hold, release_hold
+    from oddhours.reports.holds import holds_in_force
+    from oddhours.reports.masking import Masker
     from oddhours.reports.revealing import look_up
 
     store = open_workspace(workspace).store
     if person is None and not (everybody or release or reason):
-        holds = list_holds(store)
-        return show_json(holds) if json else show_table(("Held", "Since"), holds.items())
+        holds = holds_in_force(store, Masker(store))
+        rows = ((each.covers, f"{each.placed:%Y-%m-%d %H:%M}", "; ".join(each.reasons)) for each in holds)
+        return show_json(holds) if json else show_table(("Held", "Since (UTC)", "Reason"), rows)
     if (person is None) != everybody:
         raise UsageError("Name either a person, or --everybody.")
     who = None if person is None else look_up(store, person, "hold")
     if release:
         release_hold(store, who, reason)
-        tell("The hold has ended. The next run erases whatever expired meanwhile.")
+        tell("The hold has ended.")
+        if store.settings.privacy.retention_days:
+            tell("The next run erases whatever expired meanwhile.")
     elif reason.strip():
         place_hold(store, who, reason)
         tell("The hold is in place.")

@@ -59,9 +59,10 @@ _DETAILS = {
 _FACTS = {"email": "mail address", "timezone": "time zone", "leaving": "leaving date"}
 _ROLES = {
     "analyst": "see alerts and events under pseudonyms, and decide alerts",
-    "investigator": "do the same, reveal who a person is, and open reviews, exceptions and cases",
+    "investigator": "see and decide alerts, reveal who a person is, and open reviews, exceptions and cases",
     "auditor": "read the audit trail, and see no events",
-    "admin": "do all of these, and manage the team and legal holds",
+    "admin": "see and decide alerts, reveal who a person is, open reviews, exceptions and cases, read the audit trail, "
+    "and manage the team and legal holds",
 }
 
 

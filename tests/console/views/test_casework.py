@@ -78,6 +78,7 @@ def test_saved_evidence_has_the_recorded_hash_and_the_report_escapes_log_text(of
 def test_a_hold_blocks_erasure_until_it_is_released(office, visit, everybody):
     admin, whom = visit("admin"), "everybody" if everybody else pseudonym_of(office, THIEF)
     assert whom in admin.submit("/holds", person=whom, reason=REASON).text
+    assert REASON in admin.get("/holds").text
     with pytest.raises(HeldError):
         forget(office, THIEF)
     assert "No holds" in admin.submit("/holds/release", person=whom, reason="The inquiry is over").text
@@ -95,3 +96,23 @@ def test_the_statement_follows_the_settings(office, visit):
     sections = auditor.view("/privacy")["sections"]
     assert {"What is collected", "Who sees what"} < set(sections)
     assert "400 days" in sections["How long it is kept"][0]
+
+
+def test_a_review_without_a_past_gives_no_reassurance(office, visit):
+    investigator = visit("investigator")
+    investigator.call("/reviews", person=pseudonym_of(office, LEAVER), reason=REASON)
+    page = investigator.get("/reviews/R-1").text
+    assert "too little of their past" in page
+    assert "Nothing that the logs show" not in page
+
+
+def test_the_statement_says_that_an_admin_can_reveal_though_nobody_is_an_investigator(visit):
+    (said,) = [line for line in visit("admin").view("/privacy")["sections"]["Who sees what"] if "role admin" in line]
+    assert "reveal who a person is" in said
+
+
+def test_a_review_that_reaches_back_before_the_directory_still_shows_the_role(office, visit):
+    investigator, person = visit("investigator"), pseudonym_of(office, THIEF)
+    investigator.call("/reviews", person=person, reason=REASON)
+    facts = investigator.view("/reviews/R-1")["person"]["facts"]
+    assert facts == investigator.view(f"/people/{person}")["person"]["facts"] != {}

@@ -1,7 +1,6 @@
 """The statement of what the workspace collects, keeps and shows; and legal holds."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from pydantic import Field
 
@@ -11,6 +10,7 @@ from oddhours.console.views.reveals import AboutPerson, named_person
 from oddhours.console.views.who import person_called
 from oddhours.console.visit import Visiting
 from oddhours.erasure import holds
+from oddhours.reports.holds import Hold, holds_in_force
 from oddhours.reports.statement import statement_lines
 
 routes = Routes("Privacy")
@@ -26,9 +26,7 @@ class StatementView:
 
 @dataclass(frozen=True)
 class HoldsView:
-    """When each hold was placed, by pseudonym or `everybody`."""
-
-    holds: dict[str, datetime]
+    holds: list[Hold]
 
 
 class Release(Fields):
@@ -49,7 +47,7 @@ def statement(visit: Visiting) -> StatementView:
 @routes.view("/holds", "holds.html", Right.ADMINISTER)
 def legal_holds(visit: Visiting) -> HoldsView:
     """Whose data neither `forget` nor the retention period may erase."""
-    return HoldsView({whom: datetime.fromisoformat(placed) for whom, placed in holds.list_holds(visit.store).items()})
+    return HoldsView(holds_in_force(visit.store, visit.masker))
 
 
 @routes.action("/holds", Right.ADMINISTER)
@@ -67,4 +65,5 @@ def release_hold(visit: Visiting, form: Release) -> Done:
     """Release a hold. The next run erases whatever expired while it stood."""
     person = None if form.person == EVERYBODY else person_called(visit.masker, form.person)
     holds.release_hold(visit.store, person, form.reason, visit.actor)
-    return Done("The hold is released. The next `oddhours run` erases what has expired.", "/holds")
+    expiry = " The next `oddhours run` erases what has expired." if visit.store.settings.privacy.retention_days else ""
+    return Done(f"The hold is released.{expiry}", "/holds")

@@ -70,7 +70,7 @@ def open_review(visit: Visiting, form: NewReview) -> Done:
 def review(visit: Visiting, review_id: str) -> ReviewView:
     """The person's last 90 days against the time before and against peers, until the review ends."""
     findings = casework.read_review(visit.store, visit.masker, review_id, actor=visit.actor)
-    day = findings.comparison.since if findings.comparison else date.max
+    day = findings.comparison.until if findings.comparison else date.max
     return ReviewView(profile(visit, casework.review_person(visit.store, review_id), day), findings)
 
 

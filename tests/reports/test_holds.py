@@ -1,0 +1,22 @@
+from support.commands import oddhours
+from support.stored import add_events, event
+
+from oddhours.erasure.holds import place_hold, release_hold
+from oddhours.reports.holds import holds_in_force
+from oddhours.reports.masking import Masker
+
+
+def test_a_hold_is_listed_with_every_reason_since_its_last_release(store):
+    add_events(store, [event("2024-03-01 09:00", "alice")])
+    place_hold(store, "alice", "Matter 6")
+    release_hold(store, "alice", "Settled")
+    place_hold(store, "alice", "Matter 7")
+    place_hold(store, "alice", "Complaint by alice")
+    [hold] = holds_in_force(store, masker := Masker(store))
+    assert (hold.covers, hold.reasons) == (masker.pseudonym("alice"), ["Matter 7", "Complaint by [name]"])
+    assert "Matter 7; Complaint by [name]" in oddhours("hold", "-w", store.path).out
+
+
+def test_a_release_threatens_no_erasure_without_a_retention_period(store):
+    place_hold(store, None, "Matter 8")
+    assert oddhours("hold", "--everybody", "--release", "-w", store.path).err == "The hold has ended.\n"
