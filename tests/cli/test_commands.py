@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from support.office import FIRST_DAY, THEFT_DAYS, THIEF, write_office
 from support.scored_office import scored_office
 
 from oddhours import Workspace
+from oddhours.alerts import audit
 from oddhours.cli.options import TerminalProgress
 
 
@@ -34,6 +36,7 @@ def test_help_loads_no_heavy_library():
         (["run", "no-such-logs"], 1, "no such file"),
         (["run", ".", "--detector", "oracle"], 2, "Choose from"),
         (["run", ".", "--timezone", "Mars/Olympus"], 2, "not a time zone"),
+        (["train"], 2, "Missing option"),
         (["verdict", "A-1", "maybe"], 2, "maybe"),
         (["explain", "somebody", "03/04/2010"], 2, "first"),
         (["explain", "somebody"], 2, "Give a day"),
@@ -129,3 +132,31 @@ def test_progress_bars_are_drawn_only_on_a_terminal(capsys, monkeypatch, watched
         advance(1)
     shown = capsys.readouterr()
     assert (shown.out, "Reading [red]logs" in shown.err) == ("", watched)
+
+
+@pytest.mark.parametrize("arguments", [("export", "events"), ("--help",)])
+def test_a_reader_that_stops_early_is_no_failure(office, arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as closed:
+        command = [sys.executable, "-m", "oddhours", *arguments, *(("-w", office) if arguments[1:] else ())]
+        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_zone_that_comes_too_late_for_the_workspace_is_pointed_out(tmp_path):
+    (doors := tmp_path / "doors.csv").write_text("Badge,When\nal,2024-03-01 09:00\n")
+    oddhours("ingest", doors, "-w", tmp_path / "w", expect=1)
+    again = ("ingest", doors, "--map", "user=Badge,time=When", "--timezone", "Asia/Tokyo")
+    assert "the workspace's zone, UTC" in oddhours(*again, "-w", tmp_path / "w").err
+    assert "the workspace's zone" not in oddhours(*again, "-w", tmp_path / "new").err
+
+
+def test_every_reveal_can_be_given_a_reason(office):
+    oddhours("case", "open", "A-1", "--reason", "For the test", "-w", office)
+    oddhours("review", "open", THIEF, "--reason", "For the test", "-w", office)
+    commands = ["alerts", "explain A-1", "export scores", "leavers", "review show R-1", "case report C-1"]
+    commands += ["case evidence C-1", "accounts", "accounts corrections", "audit"]
+    for command in commands:
+        oddhours(*command.split(), "--reveal", "--reason", command, "-w", office)
+    assert [each.note for each in audit.entries(Workspace.open(office).store, action="reveal")] == commands[::-1]

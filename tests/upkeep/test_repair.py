@@ -75,8 +75,8 @@ def test_a_trained_model_is_dropped_with_the_command_that_fits_it_again(store):
 
 def test_events_are_read_again_from_their_logs(store, original, unbroken):
     before = [(each.name, each.stored) for each in ledger.sources(store)]
-    damage_events(store)
-    repair(store)
+    part = damage_events(store)
+    assert f"Read {part.rows:,} events again" in repair(store).err
     assert contents(store.path) == unbroken
     assert [(each.name, each.stored) for each in ledger.sources(store)] == before
     assert {each.status for each in Workspace(store).ingest(original / "logs").files} == {"unchanged"}

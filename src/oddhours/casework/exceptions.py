@@ -75,7 +75,7 @@ def propose(
     since, until = since or first, until or newest + timedelta(DAYS)
     latest = newest + timedelta(MOST_DAYS)
     if not since <= until <= latest:
-        raise UsageError(f"The exception must expire from {since} to {latest}, a year after the logs' newest day.")
+        raise UsageError(f"An exception must end between {since} and {latest}, a year after the logs' newest day.")
     return Rule(scope, since, until, store.query("SELECT coalesce(max(id), 0) FROM verdicts")[0][0])
 
 

@@ -101,6 +101,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         try:
             application(arguments[:1] if set(arguments[:1]) & set(NAMES) else NAMES)(arguments, prog_name="oddhours")
+        except SystemExit as stop:
+            # Typer and Rich answer a closed pipe with exit code 1, which here means a failure.
+            if not isinstance(stop.__context__, BrokenPipeError):
+                raise
         finally:
             os.umask(umask)
             sys.stdout.flush()

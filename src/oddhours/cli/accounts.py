@@ -10,6 +10,7 @@ from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     day,
     open_workspace,
@@ -34,11 +35,12 @@ def accounts(
         str | None, typer.Option("--person", metavar="PERSON", help="Only this person, by pseudonym or account.")
     ] = None,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     json: JsonOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     if context.invoked_subcommand:
-        if person or reveal or json or workspace != DEFAULT_WORKSPACE:
+        if person or reveal or reason or json or workspace != DEFAULT_WORKSPACE:
             raise typer.BadParameter(f"Put options after `{context.invoked_subcommand}`.")
         return
     from oddhours.reports.accounts import list_accounts
@@ -46,7 +48,8 @@ def accounts(
 
     store = open_workspace(workspace).store
     chosen = None if person is None else look_up(store, person, "accounts")
-    rows = list_accounts(store, masker_for(store, reveal, "accounts", None if chosen is None else [chosen]), chosen)
+    masker = masker_for(store, reveal, "accounts", None if chosen is None else [chosen], reason)
+    rows = list_accounts(store, masker, chosen)
     if json:
         return show_json(rows)
     show_table(
@@ -86,14 +89,17 @@ def shared(account: Account, since: Since = None, workspace: WorkspaceOption = D
 
 @app.command()
 def corrections(
-    reveal: RevealOption = False, json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE
+    reveal: RevealOption = False,
+    reason: RevealReason = "",
+    json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """List the corrections that stand, in the order in which they apply."""
     from oddhours.reports.accounts import list_corrections
     from oddhours.reports.revealing import masker_for
 
     store = open_workspace(workspace).store
-    rows = list_corrections(store, masker_for(store, reveal, "accounts corrections"))
+    rows = list_corrections(store, masker_for(store, reveal, "accounts corrections", reason=reason))
     if json:
         return show_json(rows)
     show_table(

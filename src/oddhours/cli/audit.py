@@ -11,6 +11,7 @@ from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     day,
     open_workspace,
@@ -34,6 +35,7 @@ def audit(
         str | None, typer.Option(metavar="HASH", help="A head that was printed earlier, which the trail must hold.")
     ] = None,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     json: JsonOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -45,7 +47,7 @@ def audit(
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", head.strip()):
         raise UsageError("A head is 64 hexadecimal digits. Copy it whole from an earlier `oddhours audit`.")
     store = open_workspace(workspace).store
-    masker = masker_for(store, reveal, "audit")
+    masker = masker_for(store, reveal, "audit", reason=reason)
     chosen = trail.entries(store, action=action, subject=subject, actor=actor, since=since, until=until, limit=limit)
     entries = [replace(entry, note=masker.note(entry.note)) for entry in reversed(chosen)]
     if json:

@@ -11,6 +11,7 @@ from oddhours.cli.options import (
     JsonOption,
     ReasonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     open_workspace,
     show,
@@ -62,6 +63,7 @@ def report(
     case: CaseArgument,
     output: Output = None,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write the report for HR or legal: one HTML file that prints well."""
@@ -71,7 +73,7 @@ def report(
     from oddhours.reports.revealing import masker_for
 
     store = open_workspace(workspace).store
-    masker = masker_for(store, reveal, "case report", [case_person(store, case)])
+    masker = masker_for(store, reveal, "case report", [case_person(store, case)], reason)
     _write(case_report(store, masker, case, actor=local_actor()), output, store.path)
 
 
@@ -80,6 +82,7 @@ def evidence(
     case: CaseArgument,
     output: Output = None,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write all the frozen evidence as JSON. Its SHA-256 is the one in the report."""
@@ -88,7 +91,7 @@ def evidence(
     from oddhours.reports.revealing import masker_for
 
     store = open_workspace(workspace).store
-    masker = masker_for(store, reveal, "case evidence", [case_person(store, case)])
+    masker = masker_for(store, reveal, "case evidence", [case_person(store, case)], reason)
     frozen = frozen_evidence(store, masker, case, actor=local_actor())
     _write(frozen.json, output, store.path)
     if not frozen.intact:

@@ -11,6 +11,7 @@ import typer
 from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
+    RevealReason,
     WorkspaceOption,
     day,
     open_workspace,
@@ -58,6 +59,7 @@ def evaluate(
         ),
     ] = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="List each insider. The audit trail records it.")] = False,
+    reason: RevealReason = "",
     json: JsonOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -79,7 +81,7 @@ def evaluate(
         progress=terminal,
     )
     # The labels name these people, so even a list by pseudonym would say whose each pseudonym is.
-    masker_for(store, reveal, "evaluate", [insider.person for insider in found.detection.insiders])
+    masker_for(store, reveal, "evaluate", [insider.person for insider in found.detection.insiders], reason)
     if json:
         return show_json(_plain(asdict(found), reveal))
     _show_figures(found)

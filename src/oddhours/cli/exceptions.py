@@ -87,9 +87,10 @@ def add(
     if name is None:
         tell(f"This would remove {effect}. Nothing was changed.")
     else:
+        undoing = "brings them back" if found.removed else "deletes it"
         tell(
             f"Added {name}, until {rule.until}. It removed {effect}.",
-            f"If it was a mistake, `oddhours exception end {name} --undo` brings them back.",
+            f"If it was a mistake, `oddhours exception end {name} --undo` {undoing}.",
         )
 
 

@@ -12,13 +12,14 @@ from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     open_workspace,
     show,
     show_json,
     show_table,
 )
-from oddhours.cli.triage import RevealReason, WhoseScores, headline
+from oddhours.cli.triage import WhoseScores, headline
 from oddhours.errors import UsageError
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ import typer
 from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     day,
     open_workspace,
@@ -19,7 +20,7 @@ from oddhours.cli.options import (
     tell,
     terminal,
 )
-from oddhours.cli.triage import RevealReason, WhoseScores
+from oddhours.cli.triage import WhoseScores
 from oddhours.progress import SILENT
 
 

@@ -28,6 +28,7 @@ LEAST_MEGABYTES = 1500
 WorkspaceOption = Annotated[Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RevealOption = Annotated[bool, typer.Option("--reveal", help="Show who people are. The audit trail records it.")]
+RevealReason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why you reveal, for the audit trail.")]
 ReasonOption = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. The audit trail records it.")]
 DetectorOption = Annotated[str, typer.Option("--detector", metavar="NAME", help=f"One of {', '.join(NAMES)}.")]
 

@@ -10,6 +10,7 @@ from oddhours.cli.options import (
     JsonOption,
     ReasonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     open_workspace,
     show,
@@ -30,6 +31,7 @@ ReviewArgument = Annotated[str, typer.Argument(metavar="REVIEW", help="The revie
 def leavers(
     within: Annotated[int, typer.Option(min=0, metavar="DAYS", help="Also those who left this lately.")] = 90,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     json: JsonOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -39,7 +41,8 @@ def leavers(
     from oddhours.reports.revealing import masker_for
 
     store = open_workspace(workspace).store
-    rows = list_leavers(store, masker_for(store, reveal, "leavers"), actor=local_actor(), within_days=within)
+    masker = masker_for(store, reveal, "leavers", reason=reason)
+    rows = list_leavers(store, masker, actor=local_actor(), within_days=within)
     if json:
         return show_json(rows)
     if not rows:
@@ -83,6 +86,7 @@ def open_(
 def show_(
     review: ReviewArgument,
     reveal: RevealOption = False,
+    reason: RevealReason = "",
     json: JsonOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -92,7 +96,7 @@ def show_(
     from oddhours.reports.revealing import masker_for
 
     store = open_workspace(workspace).store
-    masker = masker_for(store, reveal, "review", [review_person(store, review)])
+    masker = masker_for(store, reveal, "review", [review_person(store, review)], reason)
     found = read_review(store, masker, review, actor=local_actor())
     if json:
         return show_json(asdict(found))
@@ -157,10 +161,10 @@ def _show_comparison(found: "Comparison") -> None:
         ),
         right=figures,
     )
-    show(
-        "",
-        f"Before: their {found.earlier_active_days} active days of the year before. Peers: {found.peers} others in "
-        f"their {found.peer_group}. Both are scaled to as many active days.",
-    )
+    show("", f"Peers: {found.peers} others in their {found.peer_group}, scaled to as many active days.")
+    if found.has_past:
+        show(f"Before: their {found.earlier_active_days} active days of the year before, scaled likewise.")
+    else:
+        show("The logs hold too little of their past to compare with, so a rise does not stand out.")
     if unseen := [each.label for each in found.measures if each.recent is None]:
         show(f"Unknown, since no source logs it: {', '.join(unseen)}.")

@@ -23,7 +23,7 @@ from oddhours.cli.options import (
 )
 from oddhours.cli.triage import show_queue
 from oddhours.cli.webhook import fail_if_waiting
-from oddhours.detectors import DEFAULT
+from oddhours.detectors import DEFAULT, NAMES
 from oddhours.errors import InputError, WorkspaceError
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 TOP_ALERTS = 10
 _MOST_LISTED = 10
+_TRAINABLE = [name for name in NAMES if name != DEFAULT]
 _LOGS = "Log files, folders and s3:// URLs, plain or compressed. The format is told from the content."
 
 
@@ -122,7 +123,7 @@ def ingest(
 
 
 def train(
-    detector: DetectorOption = DEFAULT,
+    detector: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(_TRAINABLE)}.")],
     until: Annotated[
         date | None,
         typer.Option(
@@ -137,7 +138,7 @@ def train(
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Fit a detector once. This replaces its earlier models, and its schedule."""
+    """Fit a detector once, in place of its earlier models. If it has a schedule, the next run goes back to that."""
     from oddhours.evaluation.labels import training_labels
 
     opened = open_workspace(workspace)
@@ -211,6 +212,13 @@ def _workspace_for(workspace: Path, paths: list[str], timezone: str | None) -> "
     inside = all(not is_url(path) and Path(path).resolve().is_relative_to(opened.store.path) for path in paths)
     if opened.store.meta("demo") and not inside:
         raise WorkspaceError(f"{workspace} is the demo's workspace, and holds invented people. Name another with -w.")
+    # As after a first try that lacked --map, and fixed the zone before the user had thought of it.
+    fixed = opened.store.settings.organisation.timezone
+    if timezone and timezone.casefold() != fixed.casefold() and not opened.store.parts("events"):
+        tell(
+            f"These logs are read in {timezone}, but days and hours stay those of the workspace's zone, {fixed}. "
+            "If that is wrong, name a new workspace with -w."
+        )
     return opened
 
 

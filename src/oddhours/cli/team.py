@@ -44,7 +44,7 @@ def list_members(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     from oddhours.console.access.members import members
 
     if team := members(open_workspace(workspace).store):
-        show_table(("name", "role", "added"), [(each.name, each.role, each.added.date()) for each in team])
+        show_table(("Name", "Role", "Added"), [(each.name, each.role, each.added.date()) for each in team])
     else:
         tell("There is no team yet. Start one with `oddhours team add NAME --role admin`.")
 

@@ -10,6 +10,7 @@ from oddhours.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
     RevealOption,
+    RevealReason,
     WorkspaceOption,
     day,
     open_workspace,
@@ -47,7 +48,6 @@ WhoseScores = Annotated[
         "--detector", metavar="NAME", help=f"One of {', '.join(NAMES)}. By default {DEFAULT}, or the one that was run."
     ),
 ]
-RevealReason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why you reveal, for the audit trail.")]
 Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why.")]
 Revision = Annotated[
     int | None, typer.Option(metavar="N", help="Refuse if the alert has changed since this revision was shown.")

@@ -46,6 +46,7 @@ def check(
 
 def _repair(opened: "Workspace", logs: list[str], accept_loss: bool) -> "Checked":
     """Returns what is still wrong afterwards."""
+    from oddhours.events.schema import TABLE as EVENTS
     from oddhours.reports.wording import counted
     from oddhours.upkeep.check import check as check_workspace
     from oddhours.upkeep.repair import repair
@@ -57,6 +58,8 @@ def _repair(opened: "Workspace", logs: list[str], accept_loss: bool) -> "Checked
             return checked
         repaired = repair(store, damaged, logs, accept_loss=accept_loss, progress=terminal)
         tell(*(f"Dropped {store.path / part.path}." for part in damaged))
+        if restored := sum(part.rows for part in damaged if part.table == EVENTS) - repaired.lost_events:
+            tell(f"Read {counted(restored, 'event')} again from the logs.")
         if repaired.lost_events:
             tell(f"Gave up {counted(repaired.lost_events, 'event')}. Ingesting a log that holds them brings them back.")
         for detector, until in repaired.untrained.items():
