@@ -123,3 +123,24 @@ def test_odd_hours_are_learnt_and_not_assumed(store):
     add(store, night + act(DAY, "14:00", "p0", "logon"))
     with History(store) as history:
         assert [counted(history, person, DAY)["logons_odd_hours"] for person in ("p0", "p1")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("senders", "listed", "own"),
+    [
+        (["corp.example"], False, ["corp.example"]),
+        (["corp.example", "gmail.com"], False, ["corp.example"]),
+        (["regional.example"], True, ["corp.example"]),
+        (["corp.example", "regional.example"], False, []),
+    ],
+)
+def test_a_private_mailbox_does_not_make_its_provider_the_organisations(store, senders, listed, own):
+    names = ["ada", "bo", "cy"]
+    if listed:
+        add_staff(store, {name: {"email": f"{name}@corp.example"} for name in names})
+    mails = [act(0, "10:00", name, "email", sender=f"{name}@{domain}") for name in names for domain in senders]
+    add(store, [each for mail in mails for each in mail])
+    with store.writing():
+        pipeline.update_features(store)
+    with History(store) as history:
+        assert [row[0] for row in history.con.sql(f"SELECT domain FROM {history.fact('domains')}").fetchall()] == own

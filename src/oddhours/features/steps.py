@@ -48,12 +48,24 @@ def named(stretch: Stretch) -> str:
 
 
 def domains(stretch: Stretch) -> str:
-    """A domain is the organisation's if the directory uses it, or a tenth of a day's people sign in or send from it."""
+    """A domain is the organisation's if the directory uses it, or a tenth of a day's people sign in or send from it.
+
+    People also send from private mailboxes. So sending counts only for those who have no other address: in the
+    directory, or among that day's senders.
+    """
     chosen = literals(stretch.store.settings.organisation.domains)
     return f"""
-        WITH spoken AS (
-            SELECT day, person, split_part(lower(unnest([account, sender])), '@', 2) AS domain FROM named
-            WHERE NOT regexp_matches(account, '(?i)#ext#|^urn:spo:')
+        WITH members AS (
+            SELECT day, person, split_part(lower(account), '@', 2) AS signed, split_part(lower(sender), '@', 2) AS sent
+            FROM named WHERE NOT regexp_matches(account, '(?i)#ext#|^urn:spo:')
+        ),
+        spoken AS (
+            SELECT day, person, signed AS domain FROM members
+            UNION ALL
+            SELECT day, person, min(sent) FROM members
+            ANTI JOIN staff ON staff.person = members.person AND day BETWEEN since AND until AND contains(email, '@')
+            WHERE sent <> '' AND sent NOT IN ({literals(personal_mail_domains())})
+            GROUP BY day, person HAVING min(sent) = max(sent)
         ),
         active AS (SELECT day, count(DISTINCT person) AS people FROM named GROUP BY day),
         common AS (
