@@ -14,6 +14,7 @@ from oddhours.features.history import History
 from oddhours.features.streams import read_stream
 from oddhours.features.token_weeks import token_weeks
 from oddhours.features.tokens import Tokeniser
+from oddhours.reports.status import status
 from oddhours.storage.store import Store
 
 
@@ -95,6 +96,12 @@ def test_somebody_whose_last_success_has_expired_is_still_somebody(store):
     add(store, fails(9, "p0"))
     with History(store) as history:
         assert history.people(day(9)) == ["p0"]
+
+
+def test_the_status_tells_guesses_from_people(store):
+    scored(store, routine(range(10), people=2) + spray(range(3)), "baseline")
+    people = status(store).people
+    assert (people.active, people.accounts, people.unlisted, people.guessed) == (2, 2, 2, 15)
 
 
 def test_logs_of_nothing_but_guesses_score_nobody(store):

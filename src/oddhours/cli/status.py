@@ -86,6 +86,8 @@ def _people(report: "Status") -> str:
     text = f"{people.active:,} with events, from {people.accounts:,} accounts"
     if people.service_accounts:
         text += f" ({people.service_accounts:,} marked as services)"
+    if people.guessed:
+        text += f", besides {people.guessed:,} names that only failed to sign in"
     if not people.listed:
         return f"{text}. No staff directory, so everybody's peers are the whole organisation."
     since = f", known from {people.directory_from}" if people.directory_from else ""

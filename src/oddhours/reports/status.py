@@ -13,6 +13,8 @@ from oddhours.events.directory import snapshots, staff_facts
 from oddhours.events.links import START, links, person_on
 from oddhours.events.sightings import events_by_day, sightings
 from oddhours.events.timeline import span
+from oddhours.features.history import History
+from oddhours.features.pipeline import STAGE as FEATURES
 from oddhours.ingestion import ledger
 from oddhours.reports.masking import Masker
 from oddhours.reports.status_blind_spots import BlindSpot, blind_spots
@@ -42,6 +44,7 @@ class SourceStatus:
 class PeopleStatus:
     active: int  # people who have events
     accounts: int
+    guessed: int  # names that only ever failed to sign in; they are neither people nor accounts
     service_accounts: int
     listed: int  # in the staff directory, as last known
     unlisted: int  # active, and never in it
@@ -126,16 +129,28 @@ def _newest_file(store: Store, source: str) -> str:
 def _people(store: Store) -> PeopleStatus:
     owners = links(store)
     holders = [person_on(owners.get(key, ())) for key in {account_key(s.account, s.realm) for s in sightings(store)}]
+    guessed = _guessed(store, {holder for holder in holders if holder})
+    holders = [holder for holder in holders if holder not in guessed]
     active = set(holders) - {None}
     known = min((snapshot.known for snapshot in snapshots(store)), default=START)
     return PeopleStatus(
         active=len(active),
         accounts=len(holders),
+        guessed=len(guessed),
         service_accounts=sum(history[-1].person is None for history in owners.values()),
         listed=len(staff_facts(store)),
         unlisted=len(active - staff_facts(store, former=True).keys()),
         directory_from=None if known == START else known,
     )
+
+
+def _guessed(store: Store, named: set[str]) -> set[str]:
+    """Only counting the behaviours tells, so there are none while that is outstanding."""
+    days, counted_to = span(store), store.next_day(FEATURES)
+    if not days or not counted_to or counted_to <= days[1]:
+        return set()
+    with History(store) as history:
+        return named - set(history.people())
 
 
 def _models(store: Store) -> list[ModelStatus]:
