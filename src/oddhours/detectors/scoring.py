@@ -40,6 +40,7 @@ class Scorer:
         self.store, self.detector, self.progress, self.workers = store, detector, progress, workers
         self.name = detector.name
         self._stage = scores_table(self.name)
+        self._told: set[str] = set()
         detector.ask = self._ask
 
     def fits(self) -> list[Fit]:
@@ -167,8 +168,7 @@ class Scorer:
                 if cut_off not in models:
                     models = {cut_off: self._model(history.up_to(cut_off), revision)}
                 scored = scoring.score(models[cut_off], state, history.up_to(last), first)
-                for note in scored.notes:
-                    self.progress.note(note)
+                self._tell(scored.notes)
                 pending.append(scored)
                 state = scored.state
                 enough = (last - max(stale, stretches[0].first)).days >= MOST_DAYS
@@ -179,6 +179,12 @@ class Scorer:
                     revision, pending, stale = Revision(self.store), [], last + ONE_DAY
                 advance((last - first).days + 1)
         self.store.retire(spare_states(self.store.parts(states_table(self.name))))
+
+    def _tell(self, notes: Collection[str]) -> None:
+        for note in notes:
+            if note not in self._told:
+                self._told.add(note)
+                self.progress.note(note)
 
     def _discard_from(self, stale: date, cut_offs: list[date]) -> None:
         """Drop what rested on days that have changed. Backfill moves the schedule, and then everything has."""

@@ -18,6 +18,7 @@ from oddhours.storage.revision import Arrays
 SAMPLE_DAYS = 112
 SAMPLE_EVENTS = 200_000
 FEWEST_EVENTS = 2000
+TOO_FEW = f"flow left some days unscored: their fit had fewer than the {FEWEST_EVENTS:,} events that it needs."
 
 
 class Flow(Detector):
@@ -41,10 +42,6 @@ class Flow(Detector):
         people = sample_people(history, since)
         stream = read_stream(history, since, people) if people else None
         if stream is None or len(stream) < FEWEST_EVENTS:
-            training.progress.note(
-                f"flow needs {FEWEST_EVENTS:,} events to learn from, and has fewer up to {history.until}. "
-                "It scores nothing until its next fit."
-            )
             return {}
         from oddhours.detectors.flow.process import fit_process
 
@@ -53,7 +50,7 @@ class Flow(Detector):
 
     def score(self, model: Arrays, state: Arrays, history: History, since: date) -> Scored:
         if not model:
-            return Scored(SCORES.empty_table(), COLUMNS.empty_table(), {})
+            return Scored(SCORES.empty_table(), COLUMNS.empty_table(), {}, (TOO_FEW,))
         from oddhours.detectors.flow.process import read_process
 
         if not len(stream := read_stream(history, since)):
