@@ -1,9 +1,9 @@
-"""Runs the benchmarks of speed and memory, one after another, and prints each command above its figures.
+"""Runs the benchmarks, one after another, and prints each command above its figures.
 
     python benchmarks/suite.py [NAME...] [--data DATA] [--work DIR] [--list]
 
-DATA holds cert/; without it, the benchmarks that need CERT are left out. Logs are simulated in a temporary folder,
-inside DIR if that is given, which needs 40 GB. The peer that uses pandas is left out unless pandas is installed.
+DATA holds cert/ and people/; the benchmarks that need it are left out without it. Logs are simulated in a temporary
+folder, inside DIR if that is given, which needs 40 GB. The peer that uses pandas runs if pandas is installed.
 """
 
 import argparse
@@ -38,7 +38,11 @@ BENCHMARKS = {
     ],
     "r6.2": [
         "-m oddhours simulate {work}/logs --users 4000 --weeks 72 --layout r6.2 --seed 1 --web-share 1.21",
-        "whole_run.py {work}/logs ingest baseline",
+        "whole_run.py {work}/logs ingest baseline default",
+    ],
+    "crowd": [
+        "-m oddhours simulate {work}/logs --users 50000 --weeks 6 --seed 1 --web-share 0.02",
+        "whole_run.py {work}/logs ingest baseline default",
     ],
     "flood": ["flood.py"],
     "files": ["ingest.py"],
@@ -46,7 +50,8 @@ BENCHMARKS = {
     "simulator": ["simulator.py"],
     "weekly": ["weekly_models.py {data}/cert/r4.2-five-sources -o {work}"],
     "daily": ["daily_model.py {data}/cert/r4.2-core --labels {data}/cert/answers -o {work}"],
-    "kills": ["kills.py"],
+    "kills": ["kills.py --damages 10"],
+    "detection": ["detection.py {data}", "takeovers.py {data}", "prediction.py {data}", "replay.py {data}"],
 }
 
 
