@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pyarrow as pa
@@ -31,6 +32,8 @@ from oddhours.storage.store import Store
 from oddhours.storage.workers import ALONE, Workers
 
 ONE_DAY = timedelta(1)
+# The share of the memory that scores may take before they are written.
+HELD = 0.05
 
 
 class Scorer:
@@ -169,9 +172,10 @@ class Scorer:
                     models = {cut_off: self._model(history.up_to(cut_off), revision)}
                 scored = scoring.score(models[cut_off], state, history.up_to(last), first)
                 self._tell(scored.notes)
-                pending.append(scored)
-                state = scored.state
-                enough = (last - max(stale, stretches[0].first)).days >= MOST_DAYS
+                state, scored = scored.state, replace(scored, state={})
+                pending += [scored] if last >= stale else []
+                held = sum(each.scores.nbytes + each.contributions.nbytes for each in pending)
+                enough = (last - max(stale, stretches[0].first)).days >= MOST_DAYS or held > self.store.memory * HELD
                 if enough or (span[1] - last).days in LATE_DAYS:
                     revision.add_arrays(states_table(self.name), last, state)
                 if enough or last == span[1]:

@@ -106,9 +106,11 @@ def _joined(shards: list[Scored]) -> Scored:
     states = [each.state for each in shards if each.state]
     state = dict(states[0]) if states else {}
     if "people" in state:
-        order = np.argsort(np.concatenate([each["people"] for each in states]))
-        for name in filter(_is_by_person, states[0]):
-            state[name] = np.concatenate([each[name] for each in states])[order]
+        people = state["people"] = np.sort(np.concatenate([each["people"] for each in states]))
+        for name in (name for name in state if name.startswith("person/")):
+            state[name] = np.empty_like(state[name], shape=(len(people), *state[name].shape[1:]))
+            for each in states:
+                state[name][np.searchsorted(people, each["people"])] = each[name]
     by_day = [("day", "ascending"), ("person", "ascending")]
     return Scored(
         pa.concat_tables(each.scores for each in shards).sort_by(by_day),

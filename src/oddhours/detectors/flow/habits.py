@@ -17,6 +17,8 @@ BLEND = np.array([1.0, 0.3], np.float32)
 EVERYONE_HALF_LIFE = 28.0
 # The weight of everyone's habit beside a person's own, in which a day of n events weighs the root of n.
 PRIOR = 1.0
+# Moving a person's habits on takes several copies of them, which for so many fit the processor's cache.
+PEOPLE_AT_ONCE = 128
 
 _WIDTHS = {
     "clock": SLOTS,
@@ -62,9 +64,10 @@ def follow_habits(stream: Stream, own: np.ndarray, everyone: np.ndarray, across:
     person_day = np.cumsum(stream.opens) - 1
     histograms = np.zeros((2, int(stream.opens.sum()), TOKENS), np.float32)
     tokens = np.zeros((2, *stream.tokens.shape), np.float32)
-    gaps, totals = gaps_after(stream), {}
+    gaps, totals = gaps_after(stream), dict[int, np.ndarray]()
     keep = (0.5 ** (1 / HALF_LIVES)).astype(np.float32)[:, None]
-    for start, end in pairwise([*np.flatnonzero(np.diff(stream.day, prepend=-1)), len(stream)]):
+    begins = (np.diff(stream.day, prepend=-1) != 0) | (stream.opens & (person_day % PEOPLE_AT_ONCE == 0))
+    for start, end in pairwise([*np.flatnonzero(begins), len(stream)]):
         today = stream.take(slice(start, end))
         who, row = today.who[today.opens], person_day[start:end] - person_day[start]
         past = own[who]
@@ -78,7 +81,8 @@ def follow_habits(stream: Stream, own: np.ndarray, everyone: np.ndarray, across:
 
         added = _day_histograms(today, row, gaps[start:end], event, bucket, mine > 0)
         own[who] = past * keep + added[:, None]
-        totals[int(today.day[0])] = added.sum(axis=0, dtype=float)
+        day = int(today.day[0])
+        totals[day] = totals.get(day, 0) + added.sum(axis=0, dtype=float)
 
     ((_, (calendar, everybody)),) = across(_day_totals, [(None, totals)])
     mornings = np.empty_like(everybody)
