@@ -1,7 +1,9 @@
+import weakref
+
 import pytest
 from support.routine import act, day, routine, scored
 
-from oddhours.detectors import stretches
+from oddhours.detectors import scoring, stretches
 from oddhours.detectors.baseline.detector import Baseline
 from oddhours.detectors.fits import scores_table, states_table
 from oddhours.detectors.scoring import Scorer
@@ -38,6 +40,27 @@ def test_a_night_goes_on_from_a_recent_state_and_old_states_are_dropped(store, m
         scored(store, between(number, number))
     kept = [part.last_day for part in store.parts(states_table("baseline"))]
     assert kept[1:] == [day(44), day(47), day(48)]
+
+
+def test_only_the_newest_state_is_held_in_memory(store, monkeypatch):
+    given, alive, score = [], [], Baseline.score
+
+    def watched(self, model, state, *rest):
+        given.extend([weakref.ref(state["person/settled"])] if state else [])
+        alive.append(sum(each() is not None for each in given))
+        return score(self, model, state, *rest)
+
+    monkeypatch.setattr(Baseline, "score", watched)
+    scored(store, EVENTS)
+    assert len(given) > 3
+    assert max(alive) == 1
+
+
+def test_scores_that_outgrow_their_memory_are_written_early_and_stay_the_same(store, batch, monkeypatch):
+    monkeypatch.setattr(scoring, "HELD", 0)
+    scored(store, EVENTS)
+    assert day(26) in [part.last_day for part in store.parts(states_table("baseline"))]
+    assert scored(store, LATE) == pytest.approx(batch)
 
 
 def test_a_trained_model_scores_only_later_days_and_the_next_run_returns_to_the_schedule(store, batch):

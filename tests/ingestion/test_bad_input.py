@@ -8,7 +8,7 @@ import pytest
 from support.intake import feed, read, stored_events, write
 from support.logs import MAP, WEB_HEADER, json_lines, json_record, pages, timed, web_log, web_row
 
-from oddhours.ingestion import admission, ingest, ledger, merge, reading
+from oddhours.ingestion import admission, ingest, ledger, merge, reading, staging
 from oddhours.readers.clock import NO_TIME
 from oddhours.readers.framing import delimited, frames
 from oddhours.readers.interface import MAX_COLUMNS, MAX_NESTING, MAX_RECORD_BYTES
@@ -98,6 +98,23 @@ def test_a_failure_while_storing_leaves_the_last_good_state(store, tmp_path, mon
     monkeypatch.undo()
     feed(store, tmp_path / "web.csv")
     assert pages(stored_events(store)) == [10, 11, 40_000]
+
+
+def test_a_scratch_file_that_cannot_be_written_fails_the_ingest_and_not_one_log(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(frames, "BLOCK_BYTES", 2**10)
+    errors, write_table = [OSError(5, "Input/output error")], staging.pq.write_table
+
+    def fail_once(*given, **named):
+        if errors:
+            raise errors.pop()
+        write_table(*given, **named)
+
+    monkeypatch.setattr(staging.pq, "write_table", fail_once)
+    write(tmp_path / "a.csv", web_log([0]))
+    write(tmp_path / "b.csv", web_log(range(1, 500)))
+    with pytest.raises(OSError, match="Input/output"):
+        ingest(store, [tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert store.parts(merge.TABLE) == []
 
 
 def test_a_failure_in_the_transaction_publishes_nothing(store, tmp_path, monkeypatch):

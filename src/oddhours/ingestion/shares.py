@@ -24,7 +24,7 @@ from oddhours.storage.workers import Workers
 SHARE_BYTES = 2**26
 # From this size on, a second thread unpacks and cuts the next block while one is being translated.
 THREADED_BYTES = 2**20
-BLOCKS_AHEAD = 4  # a whole batch
+BLOCKS_AHEAD = 8  # two batches
 
 Advance = Callable[[float], None]
 
@@ -110,10 +110,10 @@ def _adopt(mine: Reading, theirs: Reading, before: Conventions) -> None:
 
 
 def _read(store: Store, share: _Share, advance: Advance | None) -> Staged:
-    with store.duckdb() as con:
+    with store.duckdb() as con, ThreadPoolExecutor(1) as writer:
         # A task that is tried again must not meet what its first try left, which may still be running.
         folder = Path(tempfile.mkdtemp(dir=share.folder))
-        stage = Stage(con, folder, Admission(store), first_row=share.readings[0].id << 32)
+        stage = Stage(con, folder, Admission(store), share.readings[0].id << 32, writer)
         for reading in share.readings:
             try:
                 _read_file(stage, reading, advance)

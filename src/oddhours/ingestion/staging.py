@@ -5,6 +5,7 @@ Records of many small files share a batch, so that a file costs no query of its 
 
 import hashlib
 from collections import defaultdict
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -60,7 +61,12 @@ class Staged:
 
 
 class Stage:
-    def __init__(self, con: sql.Connection, folder: Path, admission: Admission, first_row: int) -> None:
+    """`writer` writes one batch's files while the next is translated. They are whole after `flush`."""
+
+    def __init__(
+        self, con: sql.Connection, folder: Path, admission: Admission, first_row: int, writer: Executor
+    ) -> None:
+        self._writer, self._writing = writer, writer.submit(_write, {})
         self._translator, self._folder, self._admission = Translator(con), folder, admission
         self._batches: dict[tuple[object, ...], _Batch] = {}
         self._first_row = first_row
@@ -86,6 +92,7 @@ class Stage:
     def flush(self) -> None:
         while self._batches:
             self._convert_apart(self._batches.pop(next(iter(self._batches))).pieces)
+        self._writing.result()
 
     def _convert_apart(self, pieces: list[tuple[Reading, pa.Table]]) -> None:
         """If a batch cannot be translated, only the file that is to blame fails."""
@@ -137,10 +144,19 @@ class Stage:
         if (np.diff(months) < 0).any():
             order = np.argsort(months, kind="stable")
             events, months = events.take(order), months[order]
+        files = {}
         for month, start, count in zip(*np.unique(months, return_index=True, return_counts=True), strict=True):
             file = self._folder / f"staged-{month}-{len(self.staged.files[int(month)])}.parquet"
-            pq.write_table(events.slice(start, count), file, use_dictionary=False, write_statistics=["time"])
+            files[file] = events.slice(start, count)
             self.staged.files[int(month)].append(file)
+        # A write that failed stays here, and fails every later one and `flush`, so its events are never taken as kept.
+        self._writing.result()
+        self._writing = self._writer.submit(_write, files)
+
+
+def _write(files: dict[Path, pa.Table]) -> None:
+    for file, events in files.items():
+        pq.write_table(events, file, use_dictionary=False, write_statistics=["time"])
 
 
 def _count_out(events: pa.Table, readings: dict[int, Reading]) -> pa.Table:

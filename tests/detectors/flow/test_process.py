@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from oddhours.detectors.flow import habits
 from oddhours.detectors.flow.evidence import day_evidence
 from oddhours.detectors.flow.process import fit_process, read_process
 from oddhours.evaluation.metrics import roc_auc
@@ -58,6 +59,12 @@ def test_reading_on_from_a_stored_state_equals_reading_at_once(model):
     rest = read_process(model, first.state, STREAM.take(STREAM.day >= 17))
     joined = np.concatenate([first.likelihood, rest.likelihood], axis=1)
     np.testing.assert_allclose(joined, read_process(model, {}, STREAM).likelihood, atol=1e-3)
+
+
+def test_a_days_people_may_be_taken_a_few_at_a_time(model, monkeypatch):
+    together = read_process(model, {}, STREAM)
+    monkeypatch.setattr(habits, "PEOPLE_AT_ONCE", 5)
+    np.testing.assert_allclose(read_process(model, {}, STREAM).likelihood, together.likelihood, atol=1e-4)
 
 
 def test_a_newcomers_first_day_is_no_evidence(model):
