@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from support.routine import add, routine
 
 from oddhours import detectors
@@ -5,6 +8,11 @@ from oddhours.detectors.flow.detector import TOO_FEW
 from oddhours.detectors.scoring import Scorer
 from oddhours.features.pipeline import update_features
 from oddhours.progress import Progress
+
+
+def test_scoring_needs_no_jax():
+    program = "import sys, oddhours.workspace, oddhours.detectors.fusion, oddhours.detectors.flow.detector"
+    subprocess.run([sys.executable, "-c", f"{program}; assert 'jax' not in sys.modules"], check=True)
 
 
 def test_it_says_once_that_it_had_too_few_events(store):

@@ -1,35 +1,55 @@
-import jax
+import equinox as eqx
 import numpy as np
 import pytest
 from scipy import integrate
 
 from oddhours.models.flow.clock import DAY, GAP_EDGES, GAPS, SLOT, SLOTS, exposures, gap_class
-from oddhours.models.flow.network import STATE, Events, Network
+from oddhours.models.flow.fitting import untrained
+from oddhours.models.flow.network import CONTEXT, SOURCES, STATE, Events, Habit, Network
+from oddhours.models.weights import to_arrays
+
+CLASSES = (3, 4)
 
 
-@pytest.mark.parametrize("in_turn", [False, True], ids=["parallel", "in turn"])
-def test_the_scan_equals_the_recurrence(in_turn):
-    chance, n = np.random.default_rng(0), 37
+def random_batch(n=64):
+    """A network whose heads do not give zero, events and habits, all in NumPy's arrays."""
+    chance = np.random.default_rng(0)
+
+    def shares(*shape):
+        return chance.uniform(0.1, 1, (2, n, *shape))
+
     events = Events(
         weight=np.ones(n),
         restarts=np.isin(np.arange(n), [0, 11, 12, 30]),
         stored=chance.normal(size=(n, STATE)),
         elapsed=chance.exponential(300, n) * chance.integers(2, size=n),
-        second=np.zeros(n),
-        place=np.zeros(n),
+        second=chance.uniform(0, DAY, n),
+        place=np.arange(n, dtype=float),
         marks=chance.integers(3, size=(n, 2)),
-        gap=np.zeros(n, int),
-        tokens=np.zeros((n, 1)),
+        gap=chance.integers(GAPS + 1, size=n),
+        tokens=np.ones((n, 2)),
     )
+    habits = Habit(shares(CONTEXT), -shares(sum(CLASSES)), -shares(GAPS), shares(GAPS), -shares(), shares(2, SOURCES))
+    stored = to_arrays(untrained(CLASSES, np.array(0, np.uint32)))
+    moved = {name: values + chance.normal(0, 0.1, values.shape) for name, values in stored.items()}
+    return Network.of(CLASSES, moved), events, habits
 
-    @jax.jit
-    def run(events):
-        network = Network((3, 3), jax.random.key(0))
-        return network.steps(events), network.states(events, in_turn)
 
-    (decay, gate, value), (before, after) = jax.device_get(run(events))
+def test_numpy_scores_what_jax_fits():
+    def read(network, events, habits):
+        return network.likelihood(*network.states(events), events, habits)
+
+    batch = random_batch()
+    for scored, fitted in zip(read(*batch), eqx.filter_jit(read)(*batch), strict=True):
+        assert isinstance(scored, np.ndarray)
+        np.testing.assert_allclose(scored, fitted, rtol=1e-4, atol=1e-4)
+
+
+def test_the_scan_equals_the_recurrence():
+    network, events, _ = random_batch()
+    (decay, gate, value), (before, after) = network.steps(events), network.states(events)
     state = None
-    for at in range(n):
+    for at in range(len(before)):
         state = decay[at] * (events.stored[at] if events.restarts[at] else state)
         np.testing.assert_allclose(before[at], state, atol=1e-5)
         state = gate[at] * state + (1 - gate[at]) * value[at]

@@ -1,4 +1,4 @@
-"""The `flow` detector. JAX is imported only to fit and to score, so that explaining a stored score is quick."""
+"""The `flow` detector."""
 
 import zlib
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddhours.detectors.flow.evidence import COLUMNS, STATE, score_tables
+from oddhours.detectors.flow.process import fit_process, read_process
 from oddhours.detectors.flow.wording import reason
 from oddhours.detectors.interface import SCORES, Detector, Reason, Scored, Training, widened
 from oddhours.features.history import History
@@ -43,16 +44,12 @@ class Flow(Detector):
         stream = read_stream(history, since, people) if people else None
         if stream is None or len(stream) < FEWEST_EVENTS:
             return {}
-        from oddhours.detectors.flow.process import fit_process
-
         checkpoint = training.checkpoints / "flow.npz" if training.checkpoints else None
         return fit_process(stream, checkpoint=checkpoint, progress=training.progress)
 
     def score(self, model: Arrays, state: Arrays, history: History, since: date) -> Scored:
         if not model:
             return Scored(SCORES.empty_table(), COLUMNS.empty_table(), {}, (TOO_FEW,))
-        from oddhours.detectors.flow.process import read_process
-
         if not len(stream := read_stream(history, since)):
             return Scored(SCORES.empty_table(), COLUMNS.empty_table(), state)
         reading = read_process(model, state, stream, self.across)

@@ -45,13 +45,13 @@ class Inputs:
         slots = self.stream.second[self.stream.opens] // SLOT
         return np.asarray(np.log(opening[:, np.arange(len(slots)), slots] / SLOT))
 
-    def batch(self, rows: np.ndarray, states: np.ndarray | None = None) -> tuple[Events, Habit]:
+    def events(self, rows: np.ndarray, states: np.ndarray | None = None) -> Events:
         """Up to `BATCH` rows of `order`. `states` has each person's state before their first row here."""
         weight = np.arange(BATCH) < len(rows)
         rows = rows.take(np.arange(BATCH), mode="clip")
-        stream, day = self.stream.take(rows), self.person_day[rows]
+        stream = self.stream.take(rows)
         present = stream.tokens >= 0
-        events = (
+        return Events(
             weight.astype(np.float32),
             np.diff(stream.who, prepend=-1) != 0,
             np.zeros((BATCH, STATE), np.float32) if states is None else states[stream.who],
@@ -63,13 +63,18 @@ class Inputs:
             # The recipients of one message come together, so they are not each a piece of evidence.
             (present / np.sqrt(np.maximum(present.sum(axis=1, keepdims=True), 1))).astype(np.float32),
         )
+
+    def habits(self, rows: np.ndarray) -> Habit:
+        """What was expected of the same rows."""
+        rows = rows.take(np.arange(BATCH), mode="clip")
+        second, day = self.stream.second[rows], self.person_day[rows]
         days, profile = np.unique(day, return_inverse=True)
         ends, tokens, context = (
             self._ends[rows],
             self._expected.tokens.take(rows, axis=1),
             self._context.take(day, axis=1),
         )
-        slot = stream.second // SLOT
+        slot = second // SLOT
         # How usual it is to be at work now, how much of a usual day is left, and how far along its count this one is.
         now, left = np.log(self._clock[:, day, slot] * SLOTS) / 2, np.log(self._left[:, day, slot]) / 2
         standing = np.stack([now, left, np.log1p(self._places[rows]) - context[:, :, 2] - 1.5], axis=2)
@@ -77,8 +82,8 @@ class Inputs:
             np.concatenate([context, standing], axis=2),
             self._marks.take(day, axis=1),
             self._hazard.take(day, axis=1),
-            exposures(self._clock[:, days], profile, stream.second, ends),
+            exposures(self._clock[:, days], profile, second, ends),
             np.log(self._clock[:, day, np.minimum(ends, DAY - 1) // SLOT] / SLOT),
             np.stack(np.broadcast_arrays(tokens, tokens[1], self._repeats[rows]), axis=3),
         )
-        return Events(*events), Habit(*(np.asarray(each, np.float32) for each in habits))  # type: ignore[arg-type]
+        return Habit(*(np.asarray(each, np.float32) for each in habits))

@@ -1,12 +1,12 @@
 """Fits the point process to a stream, and reads a stream with it from a stored state."""
 
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
-import equinox as eqx
-import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from oddhours.detectors.across import WHOLE, Across
 from oddhours.detectors.flow.evidence import ASPECTS, Reading
@@ -14,9 +14,7 @@ from oddhours.detectors.flow.habits import HALF_LIVES, WIDTH, follow_habits
 from oddhours.detectors.flow.inputs import BATCH, CLASSES, Inputs
 from oddhours.detectors.interface import widened
 from oddhours.features.streams import Stream
-from oddhours.models.checkpoint import fingerprint
-from oddhours.models.flow.network import STATE, Network, loss
-from oddhours.models.weights import from_arrays, to_arrays
+from oddhours.models.flow.network import STATE, Events, Network
 from oddhours.progress import SILENT, Progress
 from oddhours.storage.revision import Arrays
 
@@ -24,6 +22,8 @@ STEPS = 300
 MOST_PASSES = 12
 # A batch is this many runs of consecutive events.
 RUNS = 16
+# More would wait for Python's lock.
+THREADS = 2
 _STATE: dict[str, tuple[tuple[int, ...], type]] = {
     "habits": ((len(HALF_LIVES), WIDTH), np.float32),
     "state": ((STATE,), np.float32),
@@ -32,7 +32,11 @@ _STATE: dict[str, tuple[tuple[int, ...], type]] = {
 
 
 def fit_process(stream: Stream, seed: int = 0, checkpoint: Path | None = None, progress: Progress = SILENT) -> Arrays:
-    from oddhours.models.training import Lessons, Recipe, train  # most nights have no fit, and need no optimiser
+    # Most nights have no fit, and need no JAX.
+    from oddhours.models.checkpoint import fingerprint
+    from oddhours.models.flow.fitting import loss, untrained
+    from oddhours.models.training import Lessons, Recipe, train
+    from oddhours.models.weights import to_arrays
 
     inputs, _ = _prepared(stream, {})
     length = BATCH // RUNS
@@ -40,39 +44,45 @@ def fit_process(stream: Stream, seed: int = 0, checkpoint: Path | None = None, p
 
     def load(starts: np.ndarray) -> tuple[object, object]:
         rows = inputs.order.take(starts[:, None] + np.arange(length), mode="wrap").ravel()
-        events, habits = inputs.batch(rows)
-        return events._replace(restarts=events.restarts | (np.arange(BATCH) % length == 0)), habits
+        events = inputs.events(rows)
+        return events._replace(restarts=events.restarts | (np.arange(BATCH) % length == 0)), inputs.habits(rows)
 
     lessons = Lessons(
         lambda chance: list(chance.integers(len(stream), size=(steps, RUNS))), load, fingerprint(stream.digest)
     )
     recipe = Recipe(epochs=1, learning_rate=0.015, seed=seed, weight_decay=0.05, anneal=True)
     trained = train(
-        _untrained(np.uint32(seed)), loss, lessons, recipe,  # type: ignore[arg-type]
+        untrained(CLASSES, np.array(seed, np.uint32)), loss, lessons, recipe,  # type: ignore[arg-type]
         checkpoint=checkpoint, progress=progress, description="Fitting flow",
     )  # fmt: skip
     return to_arrays(trained.model)
 
 
 def read_process(model: Arrays, state: Arrays, stream: Stream, across: Across = WHOLE) -> Reading:
-    network = from_arrays(_outline(), model)
+    network = Network.of(CLASSES, model)
     inputs, state = _prepared(stream, state, across)
     stream = inputs.stream
     gaps, likelihood = np.zeros((2, len(stream))), np.zeros((2, len(stream), len(ASPECTS)))
-    batches = np.split(inputs.order, range(BATCH, len(stream), BATCH))
-    coming = inputs.batch(batches[0], state["person/state"])
-    for rows, following in zip(batches, [*batches[1:], None], strict=True):
-        # The batch's first person may have moved on since it was made, while the network read the one before it.
-        coming[0].stored[0] = state["person/state"][stream.who[rows[0]]]
-        result = _apply(network, *coming)
-        if following is not None:
-            coming = inputs.batch(following, state["person/state"])
-        each, after = jax.device_get(result)
+
+    def judge(rows: np.ndarray, before: np.ndarray, after: np.ndarray, events: Events) -> None:
+        each = network.likelihood(before, after, events, inputs.habits(rows))
         gaps[:, rows], marks, tokens = (values[:, : len(rows)] for values in each)
         likelihood[:, rows, 1:] = np.stack([marks[:, :, 0], marks[:, :, 1:].sum(axis=2), tokens], axis=2)
-        who = stream.who[rows]
-        last = np.flatnonzero(np.diff(who, append=-1))
-        state["person/state"][who[last]], state["person/time"][who[last]] = after[last], inputs.time[rows[last]]
+
+    # States follow one another. Given those, batches are independent, and are better threads than their small products.
+    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
+        judging: deque[Future[None]] = deque()
+        for rows in np.split(inputs.order, range(BATCH, len(stream), BATCH)):
+            events = inputs.events(rows, state["person/state"])
+            before, after = network.states(events)
+            who = stream.who[rows]
+            last = np.flatnonzero(np.diff(who, append=-1))
+            state["person/state"][who[last]], state["person/time"][who[last]] = after[last], inputs.time[rows[last]]
+            judging.append(pool.submit(judge, rows, before, after, events))
+            if len(judging) > 2 * THREADS:
+                judging.popleft().result()
+        for judged in judging:
+            judged.result()
 
     # A gap belongs to the event that ends it. The silence after a day's last event belongs to that event.
     likelihood[:, :, 0] = np.roll(gaps, 1, axis=1)
@@ -88,17 +98,3 @@ def _prepared(stream: Stream, state: Arrays, across: Across = WHOLE) -> tuple[In
     stream = replace(stream, people=after["people"], who=np.searchsorted(after["people"], stream.people)[stream.who])
     expected = follow_habits(stream, after["person/habits"], after["everyone"], across)
     return Inputs(stream, expected, after["person/time"]), after
-
-
-@cache
-def _outline() -> Network:
-    outline: Network = eqx.filter_eval_shape(lambda: Network(CLASSES, jax.random.key(0)))
-    return outline
-
-
-@jax.jit
-def _untrained(seed: jax.Array) -> Network:
-    return Network(CLASSES, jax.random.key(seed))
-
-
-_apply = jax.jit(partial(Network.__call__, in_turn=True))

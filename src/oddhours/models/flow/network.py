@@ -7,16 +7,19 @@ CDEs").
 
 After an event at `s`, the next one has the intensity `c(t) exp(f_j(h))`: `c` is the habitual time of day, and `j` is
 the class of `t - s`. Each mark has the probabilities of its habit, tilted by the state.
+
+The equations take JAX's arrays, to be fitted, or NumPy's, to score. Importing JAX and compiling them would be a third
+of a nightly run.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
-import equinox as eqx
-import jax
-import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Bool, Float, Int
 
 from oddhours.models.flow.clock import DAY, GAPS
+
+Array = Any  # NumPy's or JAX's
 
 STATE = 24
 HIDDEN = 48
@@ -41,135 +44,139 @@ class Events(NamedTuple):
 
 
 class Habit(NamedTuple):
-    """What was expected of each event by one party: this person, or anyone."""
+    """What was expected of each event by each party: this person, and anyone."""
 
-    context: Float[Array, "events context"]
-    marks: Float[Array, "events classes"]  # log probabilities, mark after mark
-    hazard: Float[Array, "events gaps"]  # the logarithm of a first guess at exp(f)
-    exposure: Float[Array, "events gaps"]  # the integral of c over the gap, by class
-    clock: Float[Array, " events"]  # log c, at the next event
-    tokens: Float[Array, "events tokens sources"]  # each token's probability under each source
+    context: Float[Array, "parties events context"]
+    marks: Float[Array, "parties events classes"]  # log probabilities, mark after mark
+    hazard: Float[Array, "parties events gaps"]  # the logarithm of a first guess at exp(f)
+    exposure: Float[Array, "parties events gaps"]  # the integral of c over the gap, by class
+    clock: Float[Array, "parties events"]  # log c, at the next event
+    tokens: Float[Array, "parties events tokens sources"]  # each token's probability under each source
 
 
 class Likelihood(NamedTuple):
     """Log likelihoods of each row's following gap, its marks, and its tokens."""
 
-    gap: Float[Array, " events"]
-    marks: Float[Array, "events marks"]
-    tokens: Float[Array, " events"]
+    gap: Float[Array, "parties events"]
+    marks: Float[Array, "parties events marks"]
+    tokens: Float[Array, "parties events"]
 
 
-class Head(eqx.Module):
-    """Two layers that start as zero, so that an untrained model predicts the habits."""
+class Head(NamedTuple):
+    """Two layers. Inputs that are the same for all parties need no axis for them."""
 
     inner: Float[Array, "inputs hidden"]
     inner_bias: Float[Array, " hidden"]
     outer: Float[Array, "hidden outputs"]
     outer_bias: Float[Array, " outputs"]
 
-    def __init__(self, inputs: int, outputs: int, key: PRNGKeyArray) -> None:
-        self.inner = jax.random.normal(key, (inputs, HIDDEN)) / inputs**0.5
-        self.inner_bias = jnp.zeros(HIDDEN)
-        self.outer = jnp.zeros((HIDDEN, outputs))
-        self.outer_bias = jnp.zeros(outputs)
-
     def __call__(self, *inputs: Array) -> Array:
-        return (
-            jax.nn.relu(jnp.concatenate(inputs, axis=1) @ self.inner + self.inner_bias) @ self.outer + self.outer_bias
-        )
+        hidden = _joined(*inputs) @ self.inner + self.inner_bias
+        return (hidden * (hidden > 0)) @ self.outer + self.outer_bias
 
 
-class Network(eqx.Module):
+class Network(NamedTuple):
     """`classes` has each mark's number of classes. The first mark is the kind, on which the others depend."""
 
-    classes: tuple[int, ...] = eqx.field(static=True)
+    classes: tuple[int, ...]
     log_rate: Float[Array, " state"]
     jump: Float[Array, "inputs twice_state"]
     timing: Head
     kind: Head
     details: Head
 
-    def __init__(self, classes: tuple[int, ...], key: PRNGKeyArray) -> None:
-        keys = jax.random.split(key, 4)
-        self.classes = classes
-        self.log_rate = -jnp.linspace(jnp.log(30.0), jnp.log(4 * LONGEST_MEMORY), STATE)
-        self.jump = 0.5 * jax.random.normal(keys[0], (sum(classes) + 1, 2 * STATE))
-        shared = STATE + 5 + CONTEXT
-        self.timing = Head(shared + classes[0] + GAPS, GAPS, keys[1])
-        self.kind = Head(shared + 1, classes[0] + 1, keys[2])
-        self.details = Head(shared + 1 + classes[0], sum(classes[1:]) + SOURCES, keys[3])
+    @classmethod
+    def of(cls, classes: tuple[int, ...], stored: Mapping[str, Array]) -> Self:
+        """From the arrays that `models.weights.to_arrays` gave."""
+        heads = (Head(*(stored[f"weights/{head}.{name}"] for name in Head._fields)) for head in cls._fields[3:])
+        return cls(classes, stored["weights/log_rate"], stored["weights/jump"], *heads)
 
     def steps(self, events: Events) -> tuple[Array, Array, Array]:
         """Each event's decay since the one before it, and its jump's `g` and `u`."""
-        rate = jnp.exp(self.log_rate) + 1 / LONGEST_MEMORY
-        marks = [jax.nn.one_hot(events.marks[:, at], size) for at, size in enumerate(self.classes)]
-        gate, value = jnp.split(jnp.concatenate([*marks, _waited(events)], axis=1) @ self.jump, 2, axis=1)
-        return jnp.exp(-rate * events.elapsed[:, None]), jax.nn.sigmoid(gate), jnp.tanh(value)
+        xp = _library(self.jump)
+        rate = xp.exp(self.log_rate) + 1 / LONGEST_MEMORY
+        seen = _joined(*self._marks(events), _waited(events))
+        gate, value = seen @ self.jump[:, :STATE], seen @ self.jump[:, STATE:]
+        return xp.exp(-rate * events.elapsed[:, None]), _sigmoid(gate), xp.tanh(value)
 
-    def states(
-        self, events: Events, in_turn: bool = False
-    ) -> tuple[Float[Array, "events state"], Float[Array, "events state"]]:
-        """The state just before, and just after, each event.
-
-        Composing the maps `in_turn` gives the same states. On a CPU that runs as fast, and compiles in a third of the
-        time, which is much of a night's scoring.
-        """
+    def states(self, events: Events) -> tuple[Float[Array, "events state"], Float[Array, "events state"]]:
+        """The state just before, and just after, each event."""
+        xp = _library(self.jump)
         decay, gate, value = self.steps(events)
-        restarts = events.restarts[:, None]
-        scale = decay * gate
-        maps = jnp.where(restarts, 0, scale), (1 - gate) * value + jnp.where(restarts, scale * events.stored, 0)
-        if in_turn:
-            _, after = jax.lax.scan(lambda h, step: (h * step[0] + step[1],) * 2, jnp.zeros(STATE), maps)
-        else:
-            _, after = jax.lax.associative_scan(lambda a, b: (a[0] * b[0], a[1] * b[0] + b[1]), maps)
-        return decay * jnp.where(restarts, events.stored, jnp.roll(after, 1, axis=0)), after
-
-    def log_intensity(self, after: Array, events: Events, habit: Habit) -> Float[Array, "events gaps"]:
-        """`f`."""
-        kind = jax.nn.one_hot(events.marks[:, 0], self.classes[0])
-        return habit.hazard + self.timing(after, _setting(events, habit), kind, habit.hazard / 4)
+        restarts, scale = events.restarts[:, None], decay * gate
+        after = _scan(xp.where(restarts, 0, scale), (1 - gate) * value + xp.where(restarts, scale * events.stored, 0))
+        return decay * xp.where(restarts, events.stored, xp.roll(after, 1, axis=0)), after
 
     def likelihood(self, before: Array, after: Array, events: Events, habit: Habit) -> Likelihood:
-        intensity = self.log_intensity(after, events, habit)
-        arrived = jnp.sum(jax.nn.one_hot(events.gap, GAPS) * (intensity + habit.clock[:, None]), axis=1)
-        gap = arrived - jnp.sum(jnp.exp(intensity) * habit.exposure, axis=1)
+        xp, kinds = _library(self.jump), self.classes[0]
+        chosen, setting = self._marks(events), _setting(events, habit)
+        log_intensity = habit.hazard + self.timing(after, setting, chosen[0], habit.hazard / 4)  # `f`
+        arrived = _total(_one_hot(events.gap, GAPS) * (log_intensity + habit.clock[..., None]))
+        gap = arrived - _total(xp.exp(log_intensity) * habit.exposure)
 
-        seen = (before, _setting(events, habit), _waited(events))
-        kind = self.kind(*seen)
-        details = self.details(*seen, jax.nn.one_hot(events.marks[:, 0], self.classes[0]))
+        seen = (before, setting, _waited(events))
+        kind, details = self.kind(*seen), self.details(*seen, chosen[0])
         # The habit counts for less where the state all but settles the kind, as after a USB drive is connected.
-        logits = [habit.marks[:, : self.classes[0]] * 2 * jax.nn.sigmoid(kind[:, -1:]) + kind[:, :-1]]
+        logits = [habit.marks[..., :kinds] * (2 * _sigmoid(kind[..., -1:])) + kind[..., :-1]]
         start = 0
         for size in self.classes[1:]:
-            logits.append(habit.marks[:, self.classes[0] + start :][:, :size] + details[:, start : start + size])
+            logits.append(habit.marks[..., kinds + start :][..., :size] + details[..., start : start + size])
             start += size
-        marks = [
-            jnp.sum(jax.nn.log_softmax(each) * jax.nn.one_hot(events.marks[:, at], each.shape[1]), axis=1)
-            for at, each in enumerate(logits)
-        ]
-        mixed = jnp.sum(jax.nn.softmax(details[:, -SOURCES:])[:, None, :] * habit.tokens, axis=2)
-        return Likelihood(gap, jnp.stack(marks, axis=1), jnp.sum(events.tokens * jnp.log(mixed + 1e-12), axis=1))
+        marks = [_total(_log_softmax(each) * hot) for each, hot in zip(logits, chosen, strict=True)]
+        mixed = _total(xp.exp(_log_softmax(details[..., -SOURCES:]))[..., None, :] * habit.tokens)
+        return Likelihood(gap, xp.stack(marks, axis=-1), _total(events.tokens * xp.log(mixed + 1e-12)))
 
-    def __call__(
-        self, events: Events, habits: Habit, in_turn: bool = False
-    ) -> tuple[Likelihood, Float[Array, "events state"]]:
-        """Likelihoods for each party, who run along the first axis of `habits`, and the state after each event."""
-        before, after = self.states(events, in_turn)
-        return jax.vmap(lambda habit: self.likelihood(before, after, events, habit))(habits), after
+    def _marks(self, events: Events) -> list[Array]:
+        return [_one_hot(events.marks[:, at], size) for at, size in enumerate(self.classes)]
+
+
+def _scan(scale: Array, shift: Array) -> Array:
+    """`h[i] = scale[i] h[i - 1] + shift[i]` from zero, by composing neighbours. The length is a power of two."""
+    if len(shift) == 1:
+        return shift
+    xp = _library(shift)
+    odd = _scan(scale[1::2] * scale[::2], scale[1::2] * shift[::2] + shift[1::2])
+    even = xp.concat([shift[:1], scale[2::2] * odd[:-1] + shift[2::2]])
+    return xp.stack([even, odd], axis=1).reshape(shift.shape)
 
 
 def _waited(events: Events) -> Float[Array, "events 1"]:
-    return jnp.log1p(jnp.minimum(events.elapsed, DAY))[:, None] / 4 - 1.5
+    xp = _library(events.elapsed)
+    return xp.log1p(xp.minimum(events.elapsed, DAY))[:, None] / 4 - 1.5
 
 
 def _setting(events: Events, habit: Habit) -> Array:
-    angle = events.second * (2 * jnp.pi / DAY)
-    clock = [jnp.sin(angle), jnp.cos(angle), jnp.sin(2 * angle), jnp.cos(2 * angle), jnp.log1p(events.place) / 2]
-    return jnp.concatenate([jnp.stack(clock, axis=1), habit.context], axis=1)
+    xp = _library(events.second)
+    angle = events.second * (2 * xp.pi / DAY)
+    clock = [xp.sin(angle), xp.cos(angle), xp.sin(2 * angle), xp.cos(2 * angle), xp.log1p(events.place) / 2]
+    return _joined(xp.stack(clock, axis=1), habit.context)
 
 
-def loss(network: Network, batch: tuple[Events, Habit], key: PRNGKeyArray) -> Array:
-    """Minus the mean log likelihood, over events and parties."""
-    events, habits = batch
-    each, _ = network(events, habits)
-    return -jnp.mean((each.gap + each.marks.sum(axis=2) + each.tokens) @ events.weight) / events.weight.sum()
+def _library(array: Array) -> Any:
+    return array.__array_namespace__()
+
+
+def _joined(*columns: Array) -> Array:
+    xp, rows = _library(columns[0]), max((each.shape[:-1] for each in columns), key=len)
+    return xp.concat([xp.broadcast_to(each, (*rows, each.shape[-1])) for each in columns], axis=-1)
+
+
+def _total(values: Array) -> Array:
+    """The sum along the last axis, as a product: NumPy's own is slow along a short one."""
+    xp = _library(values)
+    return (values.reshape(-1, values.shape[-1]) @ xp.ones(values.shape[-1], values.dtype)).reshape(values.shape[:-1])
+
+
+def _one_hot(index: Array, size: int) -> Array:
+    xp = _library(index)
+    return (index[:, None] == xp.arange(size, dtype=index.dtype)).astype(xp.float32)
+
+
+def _sigmoid(values: Array) -> Array:
+    return _library(values).tanh(values / 2) / 2 + 0.5
+
+
+def _log_softmax(logits: Array) -> Array:
+    xp = _library(logits)
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return shifted - xp.log(_total(xp.exp(shifted)))[..., None]
