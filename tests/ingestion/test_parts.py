@@ -1,5 +1,7 @@
+import os
 from datetime import date
 
+import duckdb
 from support.intake import feed, stored_events
 from support.logs import pages, web_log
 
@@ -32,3 +34,25 @@ def test_small_files_are_joined_within_their_month_and_nothing_is_rescored(store
     assert stored_events(store)[:-1] == before
     assert store.next_day("scores") == date(2024, 3, 17)
     assert feed(store, tmp_path / "again.csv", web_log([2 * DAY, DAY])).duplicates == 2
+
+
+def test_files_whose_sorts_do_not_fit_side_by_side_are_written_in_turn(store, tmp_path, monkeypatch):
+    write_part = parts._write_part
+
+    def cramped(store, con, query, file):
+        part = write_part(store, con, query, file)
+        if part.first_day.day > 14 and con.sql("SELECT current_setting('threads')").fetchall() != [(1,)]:
+            raise duckdb.OutOfMemoryException("failed to pin block")
+        return part
+
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parts, "MOST_ROWS", 2)
+    monkeypatch.setattr(parts, "_write_part", cramped)
+    numbers = [0, 1, DAY, DAY + 1, 2 * DAY]
+    feed(store, tmp_path / "web.csv", web_log(numbers))
+    assert spans(store) == [(14, 14, 2), (15, 15, 2), (16, 16, 1)]
+    assert pages(stored_events(store)) == numbers
+    with store.duckdb() as con:
+        later = f"FROM {store.scan(store.parts('events')[1:])}"
+        parts.write_parts(store, con, {store.new_file("events", date.min): later})
+        assert con.sql("SELECT current_setting('threads')").fetchall() == [(2,)]

@@ -5,13 +5,12 @@ twin is new only if the store holds fewer than n.
 """
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from oddhours.events.schema import STORED, TABLE
-from oddhours.ingestion.parts import MOST_ROWS, day_runs, scan_files, write_part
+from oddhours.ingestion.parts import MOST_ROWS, day_runs, scan_files, write_parts
 from oddhours.ingestion.reading import Reading
 from oddhours.storage import sql
 from oddhours.storage.store import Part, Store
@@ -120,15 +119,9 @@ class Merge:
 
     def _write(self, queries: dict[date, str], threads: int = 1) -> list[Part]:
         """A file for each query that has rows, named by its first day."""
-
-        def write(query: str, file: Path) -> Part | None:
-            with self.con.cursor() as con:
-                return write_part(self.store, con, query, file)
-
-        files = [self.store.new_file(TABLE, day) for day in queries]
+        files = {self.store.new_file(TABLE, day): query for day, query in queries.items()}
         self._written += files
-        with ThreadPoolExecutor(threads) as pool:
-            parts = [part for part in pool.map(write, queries.values(), files) if part]
+        parts = write_parts(self.store, self.con, files, threads)
         self.new += parts
         return parts
 

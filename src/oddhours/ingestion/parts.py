@@ -3,16 +3,18 @@
 import glob
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
+import duckdb
 import pyarrow.parquet as pq
 
 from oddhours.events.schema import STORED, TABLE
 from oddhours.storage import sql
 from oddhours.storage.store import Part, Store
 
-# Unless one day has more. Each thread can sort so many within its share of the memory.
+# Unless one day has more. Each thread can sort so many of the usual width within its share of the memory.
 MOST_ROWS = 500_000
 # Small enough that a query for one day reads little else.
 ROW_GROUP = 2**16
@@ -36,14 +38,31 @@ def day_runs(rows_by_day: Iterable[tuple[date, int]]) -> Iterator[tuple[date, da
         yield run[0], run[-1]
 
 
-def write_part(store: Store, con: sql.Connection, query: str, file: Path) -> Part | None:
+def write_parts(store: Store, con: sql.Connection, queries: dict[Path, str], threads: int = 1) -> list[Part]:
+    """A file for each query that has rows, so many at a time."""
+
+    def write(file: Path) -> Part | None:
+        with con.cursor() as own:
+            return _write_part(store, own, queries[file], file)
+
+    try:
+        with ThreadPoolExecutor(threads) as pool:
+            parts = list(pool.map(write, queries))
+    except duckdb.OutOfMemoryException:
+        # With long URLs or lists of recipients, what each thread's sort cannot spill is more than its share.
+        with sql.one_thread(con):
+            parts = list(map(write, queries))
+    return [part for part in parts if part]
+
+
+def _write_part(store: Store, con: sql.Connection, query: str, file: Path) -> Part | None:
     """None, and no file, if the query has no rows."""
     rows = con.sql(query).to_arrow_reader(ROW_GROUP)
     # Arrow's writer takes half the time of DuckDB's.
     with pq.ParquetWriter(
         file, rows.schema, compression="zstd", compression_level=1, use_dictionary=_REPEATING
     ) as writer:
-        for batch in rows:
+        for batch in sql.batches(rows):
             writer.write_batch(batch)
     summary = f"SELECT min(time)::DATE, max(time)::DATE, count(*) FROM {scan_files([file])}"
     ((first, last, count),) = con.execute(summary).fetchall()
@@ -63,10 +82,10 @@ def compact(store: Store) -> None:
         if len(parts) >= MOST_SMALL:
             with store.duckdb() as con:
                 ordered = f"FROM {store.scan(parts)} ORDER BY time, file, line"
-                joined = write_part(store, con, ordered, store.new_file(TABLE, month))
+                joined = write_parts(store, con, {store.new_file(TABLE, month): ordered})
             with store.transaction():
                 store.retire(parts)
-                store.publish([joined] if joined else [])
+                store.publish(joined)
 
 
 def scan_files(files: list[Path]) -> str:

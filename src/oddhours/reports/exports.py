@@ -171,7 +171,7 @@ def _events(
                 f"WHERE time >= {sql.literal(month)} AND time < {sql.literal(following)} "
                 "ORDER BY time, file, line, kind"
             )
-            for batch in con.sql(query).to_arrow_reader(_BATCH):
+            for batch in sql.batches(con.sql(query).to_arrow_reader(_BATCH)):
                 plain = masker.reveals(None)
                 columns = batch.columns if plain else [_column(masker, batch, name, person) for name in names]
                 columns[names.index("file")] = _masked(batch["file"], file_name)

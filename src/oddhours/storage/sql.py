@@ -1,17 +1,23 @@
 """The one place that opens DuckDB, and the one way that a value gets into SQL text."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Connection = duckdb.DuckDBPyConnection
 # For the whole process. Queries get a third: the rest is for the libraries, and for the arrays that go in and out.
 MEMORY_LIMIT = 3 * 10**9
 # With less for each thread, DuckDB fails where it should spill.
 THREAD_BYTES = 160 * 10**6
+_ERRORS = {"Out of Memory Error": duckdb.OutOfMemoryException, "IO Error": duckdb.IOException}
 
 
 def threads(memory: int) -> int:
@@ -33,6 +39,25 @@ def connect(spill: Path, memory: int = MEMORY_LIMIT) -> Connection:
     )
     con.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     return con
+
+
+@contextmanager
+def one_thread(con: Connection) -> Iterator[None]:
+    """Leaves all of the memory to one thread. It holds for every cursor of the connection."""
+    ((before,),) = con.execute("SELECT current_setting('threads')").fetchall()
+    con.execute("SET threads = 1")
+    try:
+        yield
+    finally:
+        con.execute(f"SET threads = {before}")
+
+
+def batches(rows: "pa.RecordBatchReader") -> Iterator["pa.RecordBatch"]:
+    """A query's streamed rows, with DuckDB's errors. Arrow passes each on as an `OSError` that has only its text."""
+    try:
+        yield from rows
+    except OSError as error:
+        raise _ERRORS.get(str(error).partition(":")[0], duckdb.Error)(str(error)) from None
 
 
 def literal(value: str | Path | date | float | None) -> str:
