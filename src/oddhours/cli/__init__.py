@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from oddhours.cli.failures import explain_failure
+from oddhours.cli.failures import explain_failure, is_interrupt
 from oddhours.cli.options import show, tell
 
 # By the heading under which `--help` lists them: a function, or a Typer application for a group.
@@ -114,6 +114,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
+        if is_interrupt(error):
+            sys.exit(130)
         if os.environ.get("ODDHOURS_TRACEBACK") == "1":
             raise
         message, code = explain_failure(error)

@@ -17,13 +17,22 @@ def explain_failure(error: Exception) -> tuple[str, int]:
     return _foreign(error), 1
 
 
+def is_interrupt(error: Exception) -> bool:
+    """DuckDB takes a Ctrl-C that comes during a query, and raises this in its place."""
+    return type(error) is RuntimeError and str(error) == "Query interrupted"
+
+
 def _foreign(error: Exception) -> str:
     import duckdb
 
     text = str(error).partition("\n")[0]
     if _is_full(error):
         return _FULL
-    if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return (
+            f"There was too little memory. {_KEPT} Free some, or raise --memory if the command has it, and try again."
+        )
+    if isinstance(error, MemoryError):
         return f"There was too little memory. {_KEPT} Free some, and run the command again."
     if isinstance(error, ImportError):
         return f"The installation is incomplete ({text}). Install oddhours again."
